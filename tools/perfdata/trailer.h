@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The names that softpmi stores at the end of a recording, so that it can be
+ * read without the binaries. Documentation/file-format.md has the layout.
+ */
+#ifndef SOFTPMI_PERFDATA_TRAILER_H
+#define SOFTPMI_PERFDATA_TRAILER_H
+
+#include "perfdata/record.h"
+
+/* Longer names and paths are cut when they are added. */
+#define PERFDATA_NAME_MAX 16384
+
+/* These values are stored in files. */
+enum perfdata_symtab_kind {
+	/* Of the binary @path. Addresses are offsets in that file. */
+	PERFDATA_SYMTAB_FILE,
+	/* Of the kernel or module @path. Addresses are as sampled. */
+	PERFDATA_SYMTAB_KERNEL,
+	/* Of process @pid, in the order logged. Addresses are as sampled. */
+	PERFDATA_SYMTAB_JITDUMP,
+	PERFDATA_SYMTAB_PERF_MAP,
+};
+
+/* The times of a jitdump's symbols are values of a CPU counter. */
+#define PERFDATA_SYMTAB_ARCH_TIME (1U << 0)
+/* They are not on the samples' clock, but on @clockid. */
+#define PERFDATA_SYMTAB_OTHER_CLOCK (1U << 1)
+
+struct perfdata_symbol {
+	u64 start, size;
+	u64 time; /* when a JIT made it, or 0 */
+	char *name;
+};
+
+struct perfdata_symtab {
+	u32 kind; /* enum perfdata_symtab_kind */
+	u32 flags; /* PERFDATA_SYMTAB_* */
+	char *path;
+
+	/* Which build of @path: as much as its MMAP2 records tell. */
+	struct perfdata_build_id build_id;
+	u32 maj, min;
+	u64 ino, ino_generation;
+
+	/* Which process: the one that had @pid from @since on. */
+	u32 pid;
+	s32 clockid;
+	u64 since;
+
+	struct perfdata_symbol *symbols; /* in the order added */
+	size_t nr_symbols, cap_symbols;
+};
+
+/* Starts zeroed, and owns everything that it points to. */
+struct perfdata_trailer {
+	struct perfdata_symtab **symtabs;
+	size_t nr_symtabs, cap_symtabs;
+};
+
+/* Append an empty table. The caller fills in what identifies it. */
+struct perfdata_symtab *perfdata_trailer_add(struct perfdata_trailer *trailer,
+					     u32 kind, const char *path);
+
+void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
+			 u64 time, const char *name);
+
+void perfdata_trailer_free(struct perfdata_trailer *trailer);
+
+#endif /* SOFTPMI_PERFDATA_TRAILER_H */
