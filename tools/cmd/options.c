@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cmd/options.h"
+#include "util/diag.h"
+#include "util/number.h"
+
+#define OPTIONS_MAX 64
+#define OPTIONS_HELP_COLUMN 28
+/* getopt_long() returns this plus the index for a long option. */
+#define OPTIONS_LONG_BASE 256
+
+static const struct option_spec options_help = {
+	.letter = 'h',
+	.name = "help",
+	.help = "show this help",
+};
+
+/* A command's options in the forms that getopt_long() takes. */
+struct options_table {
+	const struct option_spec *specs[OPTIONS_MAX];
+	struct option longs[OPTIONS_MAX + 1];
+	char letters[2 * OPTIONS_MAX + 3];
+	int nr;
+};
+
+static void options_print_one(const struct option_spec *spec)
+{
+	const char *line = spec->help;
+	int width;
+
+	if (spec->letter)
+		width = printf("  -%c, --%s", spec->letter, spec->name);
+	else
+		width = printf("      --%s", spec->name);
+	if (spec->arg)
+		width += printf(" %s", spec->arg);
+	if (width > OPTIONS_HELP_COLUMN - 2) {
+		putchar('\n');
+		width = 0;
+	}
+	while (*line) {
+		int len = strcspn(line, "\n");
+
+		printf("%*s%.*s\n", OPTIONS_HELP_COLUMN - width, "", len, line);
+		line += len + !!line[len];
+		width = 0;
+	}
+}
+
+void options_print_help(const struct command *cmd)
+{
+	const struct command_example *example = cmd->examples;
+	const struct option_spec *spec;
+
+	printf("Usage: softpmi %s [OPTION]...%s%s\n%s.\n\nOptions:\n",
+	       cmd->name, cmd->operands ? " " : "", cmd->operands ?: "",
+	       cmd->summary);
+	for (spec = cmd->options; spec && spec->name; spec++)
+		if (spec->help)
+			options_print_one(spec);
+	options_print_one(&options_help);
+
+	if (example)
+		printf("\nExamples:\n");
+	for (; example && example->what; example++)
+		printf("  %s:\n    %s\n", example->what, example->line);
+}
+
+static int options_point_to_help(const struct command *cmd)
+{
+	diag_hint("see 'softpmi %s --help'", cmd->name);
+	return EXIT_MISUSE;
+}
+
+int options_misuse(const struct command *cmd, const char *fmt, ...)
+{
+	char text[512];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	diag_error("%s", text);
+	return options_point_to_help(cmd);
+}
+
+static void options_add(struct options_table *table,
+			const struct option_spec *spec)
+{
+	char *letter = strchr(table->letters, '\0');
+
+	if (table->nr == OPTIONS_MAX)
+		abort();
+	if (spec->letter) {
+		letter[0] = spec->letter;
+		letter[1] = spec->arg ? ':' : '\0';
+	}
+	table->longs[table->nr] = (struct option){
+		.name = spec->name,
+		.has_arg = spec->arg ? required_argument : no_argument,
+		.val = OPTIONS_LONG_BASE + table->nr,
+	};
+	table->specs[table->nr++] = spec;
+}
+
+static const struct option_spec *options_find(const struct options_table *table,
+					      int val)
+{
+	if (val >= OPTIONS_LONG_BASE)
+		return table->specs[val - OPTIONS_LONG_BASE];
+	for (int i = 0; val && i < table->nr; i++)
+		if (table->specs[i]->letter == val)
+			return table->specs[i];
+	return NULL;
+}
+
+/* @spec is the option that was misused, or NULL if @word names none. */
+static int options_refuse(const struct command *cmd,
+			  const struct option_spec *spec, const char *word)
+{
+	if (spec && spec->arg)
+		return options_misuse(cmd, "option '%s' needs an argument, %s",
+				      word, spec->arg);
+	if (spec)
+		return options_misuse(cmd, "option '--%s' takes no argument",
+				      spec->name);
+	if (optopt)
+		return options_misuse(cmd, "unknown option '-%c'", optopt);
+	return options_misuse(cmd, "unknown or ambiguous option '%s'", word);
+}
+
+/* Returns 0 or an exit status. */
+static int options_apply(const struct command *cmd,
+			 const struct option_spec *spec, const char *arg)
+{
+	if (spec->flag)
+		*spec->flag = true;
+	else if (spec->string)
+		*spec->string = arg;
+	else if (spec->number && number_parse(arg, spec->number))
+		return options_misuse(cmd, "--%s takes a number, not '%s'",
+				      spec->name, arg);
+	else if (spec->parse && spec->parse(arg))
+		return options_point_to_help(cmd);
+	return 0;
+}
+
+int options_parse(const struct command *cmd, int argc, char **argv)
+{
+	struct options_table table = { .letters = "+:" };
+	const struct option_spec *spec;
+	int val, status;
+
+	for (spec = cmd->options; spec && spec->name; spec++)
+		options_add(&table, spec);
+	options_add(&table, &options_help);
+
+	optind = 0;
+	while ((val = getopt_long(argc, argv, table.letters, table.longs,
+				  NULL)) != -1) {
+		spec = options_find(&table, val);
+		if (spec == &options_help) {
+			options_print_help(cmd);
+			exit(EXIT_SUCCESS);
+		}
+		if (spec)
+			status = options_apply(cmd, spec, optarg);
+		else
+			status = options_refuse(cmd,
+						options_find(&table, optopt),
+						argv[optind - 1]);
+		if (status)
+			exit(status);
+	}
+	if (optind < argc && !cmd->operands)
+		exit(options_misuse(cmd, "unexpected argument '%s'",
+				    argv[optind]));
+	return optind;
+}
