@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Names from other people's programs are arbitrary bytes. These make them safe
+ * to show. Each returns a string that the caller frees.
+ */
+#ifndef SOFTPMI_UTIL_TEXT_H
+#define SOFTPMI_UTIL_TEXT_H
+
+#include "util/base.h"
+
+/*
+ * For a terminal: control characters, characters that reorder or break a line,
+ * and bytes that are not UTF-8 become \xNN.
+ */
+char *text_escape(const char *str);
+
+/* A JSON string with its quotes. A byte that is not UTF-8 reads as \xNN. */
+char *text_quote_json(const char *str);
+
+/* Escaped @str in at most @width columns, with ".." for a middle left out. */
+char *text_fit(const char *str, size_t width);
+
+/* The columns that @str takes once it is escaped. */
+size_t text_width(const char *str);
+
+#endif /* SOFTPMI_UTIL_TEXT_H */
