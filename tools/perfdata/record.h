@@ -180,6 +180,13 @@ int perfdata_record_encode(const struct perfdata_record *record, void *bytes);
 void perfdata_record_set_id(const struct perfdata_event *event, void *bytes,
 			    u64 id);
 
+/*
+ * Bring a record of the other byte order, whose header is in host order
+ * already, into host order. Returns its event as perfdata_record_event() does.
+ */
+const struct perfdata_event *
+perfdata_record_swap(const struct perfdata_events *events, void *bytes);
+
 /* Member @i, which is less than read->nr. */
 struct perfdata_value perfdata_read_value(const struct perfdata_read *read,
 					  u64 i);

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "perfdata/format.h"
+#include "perfdata/sink.h"
+#include "util/alloc.h"
+#include "util/diag.h"
+
+static void sink_fail(struct perfdata_sink *sink, int err)
+{
+	sink->err = -err;
+	diag_error("cannot write %s: %s", sink->name, strerror(err));
+	if (err == ENOSPC || err == EDQUOT || err == EFBIG)
+		diag_hint(
+			"what was written can be read; for more, make room, compress with -z, or send it elsewhere with -o -");
+}
+
+static void sink_write_all(struct perfdata_sink *sink, const u8 *bytes,
+			   size_t size)
+{
+	while (size && !sink->err) {
+		struct pollfd pollfd = { .fd = sink->fd, .events = POLLOUT };
+		ssize_t len = write(sink->fd, bytes, size);
+
+		if (len > 0) {
+			bytes += len;
+			size -= len;
+			sink->size += len;
+		} else if (len && errno == EAGAIN) {
+			poll(&pollfd, 1, -1);
+		} else if (!len || errno != EINTR) {
+			sink_fail(sink, len ? errno : ENOSPC);
+		}
+	}
+}
+
+/*
+ * All records share one zstd stream, as perf's do. Each holds whole blocks,
+ * since perf gives up on one that expands to nothing.
+ */
+static void sink_write_packed(struct perfdata_sink *sink)
+{
+	struct perf_event_header header = { .type = PERFDATA_USER_COMPRESSED };
+	ZSTD_inBuffer in = { sink->pending, sink->nr_pending, 0 };
+	ZSTD_outBuffer out = { sink->packed, UINT16_MAX, sizeof(header) };
+	size_t left = ZSTD_compressStream2(sink->zstd, &out, &in, ZSTD_e_flush);
+
+	/* A chunk fits in a record even if it does not shrink. */
+	if (left) {
+		diag_error("cannot compress %s: %s", sink->name,
+			   ZSTD_getErrorName(left));
+		sink->err = -EIO;
+		return;
+	}
+	header.size = out.pos;
+	memcpy(sink->packed, &header, sizeof(header));
+	sink_write_all(sink, sink->packed, out.pos);
+}
+
+static void sink_flush(struct perfdata_sink *sink)
+{
+	if (!sink->zstd)
+		sink_write_all(sink, sink->pending, sink->nr_pending);
+	else if (sink->nr_pending && !sink->err)
+		sink_write_packed(sink);
+	sink->nr_pending = 0;
+}
+
+void perfdata_sink_init(struct perfdata_sink *sink, int fd, const char *name,
+			int zstd_level)
+{
+	*sink = (struct perfdata_sink){
+		.fd = fd,
+		.name = xstrdup(name),
+		.pending = xmalloc(PERFDATA_ZSTD_CHUNK),
+	};
+	if (!zstd_level)
+		return;
+	sink->packed = xmalloc(UINT16_MAX);
+	sink->zstd = ZSTD_createCCtx();
+	if (sink->zstd)
+		ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_compressionLevel,
+				       zstd_level);
+	else
+		sink_fail(sink, ENOMEM);
+}
+
+void perfdata_sink_put(struct perfdata_sink *sink, const void *bytes,
+		       size_t size)
+{
+	const u8 *from = bytes;
+
+	sink->consumed += size;
+	if (!sink->zstd && size >= PERFDATA_ZSTD_CHUNK / 4) {
+		perfdata_sink_write(sink, bytes, size);
+		return;
+	}
+	while (size) {
+		size_t room = PERFDATA_ZSTD_CHUNK - sink->nr_pending;
+		size_t len = size < room ? size : room;
+
+		memcpy(sink->pending + sink->nr_pending, from, len);
+		sink->nr_pending += len;
+		from += len;
+		size -= len;
+		if (len == room)
+			sink_flush(sink);
+	}
+}
+
+void perfdata_sink_write(struct perfdata_sink *sink, const void *bytes,
+			 size_t size)
+{
+	sink_flush(sink);
+	sink_write_all(sink, bytes, size);
+}
+
+void perfdata_sink_patch(struct perfdata_sink *sink, u64 offset,
+			 const void *bytes, size_t size)
+{
+	ssize_t len;
+
+	if (sink->err)
+		return;
+	len = TEMP_FAILURE_RETRY(pwrite(sink->fd, bytes, size, offset));
+	if (len != (ssize_t)size)
+		sink_fail(sink, len < 0 ? errno : ENOSPC);
+}
+
+void perfdata_sink_free(struct perfdata_sink *sink)
+{
+	ZSTD_freeCCtx(sink->zstd);
+	free(sink->packed);
+	free(sink->pending);
+	free(sink->name);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "perfdata/trailer.h"
+#include "util/alloc.h"
+
+struct perfdata_symtab *perfdata_trailer_add(struct perfdata_trailer *trailer,
+					     u32 kind, const char *path)
+{
+	struct perfdata_symtab *symtab = xcalloc(1, sizeof(*symtab));
+
+	symtab->kind = kind;
+	symtab->path = xstrndup(path, PERFDATA_NAME_MAX);
+	trailer->symtabs = xgrow(trailer->symtabs, &trailer->cap_symtabs,
+				 trailer->nr_symtabs + 1, sizeof(symtab));
+	trailer->symtabs[trailer->nr_symtabs++] = symtab;
+	return symtab;
+}
+
+void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
+			 u64 time, const char *name)
+{
+	symtab->symbols = xgrow(symtab->symbols, &symtab->cap_symbols,
+				symtab->nr_symbols + 1,
+				sizeof(*symtab->symbols));
+	symtab->symbols[symtab->nr_symbols++] = (struct perfdata_symbol){
+		.start = start,
+		.size = size,
+		.time = time,
+		.name = xstrndup(name, PERFDATA_NAME_MAX),
+	};
+}
+
+void perfdata_trailer_free(struct perfdata_trailer *trailer)
+{
+	for (size_t i = 0; i < trailer->nr_symtabs; i++) {
+		struct perfdata_symtab *symtab = trailer->symtabs[i];
+
+		for (size_t j = 0; j < symtab->nr_symbols; j++)
+			free(symtab->symbols[j].name);
+		free(symtab->symbols);
+		free(symtab->path);
+		free(symtab);
+	}
+	free(trailer->symtabs);
+	*trailer = (struct perfdata_trailer){};
+}
