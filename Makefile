@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# "make help" lists the targets and the variables.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+INCLUDEDIR ?= $(PREFIX)/include
+DOCDIR ?= $(PREFIX)/share/doc/softpmi
+INSTALL_PATH ?= $(DESTDIR)$(PREFIX)/libexec/softpmi/kselftest
+
+running_kdir := /lib/modules/$(shell uname -r)/build
+KERNEL_SRC ?= $(running_kdir)
+KDIR ?= $(KERNEL_SRC)
+
+MAKEFLAGS += --no-print-directory
+out := $(abspath $(BUILD))
+kbuild = $(MAKE) -C $(KDIR) $(if $(ARCH),ARCH=$(ARCH)) \
+	$(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE))
+kernel_tree = tree=$$(KERNEL_TREE='$(KERNEL_TREE)' selftests/setup kernel-tree)
+
+no_headers = no kernel headers in $(KDIR). Install them (on Debian: apt-get \
+	install linux-headers-$(shell uname -r)), or set KDIR to the kernel's \
+	build directory.
+
+.PHONY: all install tools static tools_install module modules_install oracle \
+	module_sources workloads unit_tests kselftest kselftest_install demo test \
+	lint bench clean help
+
+# The tool is useful alone, so a machine that has no headers for its own kernel
+# still gets it. A kernel that was asked for by name must be there.
+ifeq ($(KDIR)$(CROSS_COMPILE)$(wildcard $(KDIR)/Makefile),$(running_kdir))
+all: tools
+install: tools_install
+all install:
+	@echo "warning: softpmi.ko was left out: $(no_headers)" >&2
+else
+all: tools module
+install: tools_install modules_install
+endif
+
+tools:
+	@$(MAKE) -C tools OUT=$(out)
+
+# After "tools", whose objects it shares.
+static: tools
+	@$(MAKE) -C tools OUT=$(out) static
+
+tools_install: tools
+	install -D -m 755 -t $(DESTDIR)$(BINDIR) $(out)/softpmi
+	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) uapi/*.h
+	$(foreach page,$(wildcard README.md Documentation/*.md), \
+		install -D -m 644 -t $(DESTDIR)$(DOCDIR) $(page) &&) :
+
+# kbuild writes beside its sources, so it gets a tree of links to them.
+module_sources:
+	@test -f $(KDIR)/Makefile || { echo "error: $(no_headers)" >&2; exit 1; }
+	@mkdir -p $(out)/module
+	@find $(out)/module -xtype l -delete
+	@find Kbuild kmod uapi selftests/oracle -type f ! -name '.*' ! -name '*.o' \
+		! -name '*.ko' ! -name '*.mod*' ! -name '[Mm]odule*.[os]*' | \
+	while read -r file; do \
+		[ -L $(out)/module/$$file ] || { \
+			mkdir -p $$(dirname $(out)/module/$$file) && \
+			ln -s $(CURDIR)/$$file $(out)/module/$$file; } || exit; \
+	done
+
+module: module_sources
+	+$(kbuild) M=$(out)/module modules
+	@cp $$(find $(out)/module -name softpmi.ko) $(out)
+
+oracle: module_sources
+	+$(kbuild) M=$(out)/module/selftests/oracle modules
+	@cp $(out)/module/selftests/oracle/oracle_pmu.ko $(out)
+
+modules_install: module
+	+$(kbuild) M=$(out)/module $(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) \
+		modules_install
+
+workloads:
+	@$(MAKE) -C selftests OUT=$(out) workloads
+
+sanitized := OUT=$(out)/sanitized \
+	CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+unit_tests:
+	@$(MAKE) -C tools $(sanitized) lib
+	@$(kernel_tree) && $(MAKE) -C selftests $(sanitized) KERNEL_TREE=$$tree \
+		$(or $(UNITS:%=$(out)/sanitized/selftests/%),unit)
+
+kselftest: tools
+	@$(kernel_tree) && $(MAKE) -C selftests OUT=$(out) KERNEL_TREE=$$tree collection
+
+kselftest_install: tools
+	@$(kernel_tree) && $(MAKE) -C selftests OUT=$(out) KERNEL_TREE=$$tree \
+		INSTALL_PATH=$(abspath $(INSTALL_PATH)) install
+
+demo:
+	@BUILD=$(out) selftests/demo
+
+test:
+	@BUILD=$(out) selftests/run $(TESTS)
+
+lint:
+	@BUILD=$(out) .ci/lint $(FILES)
+
+bench:
+	@BUILD=$(out) selftests/bench/run $(BENCHES)
+
+clean:
+	$(RM) -r $(out)
+	@selftests/setup clean
+
+define help_text
+Build and install
+  all                the tool and the module (the default)
+  tools              $(BUILD)/softpmi
+  static             $(BUILD)/softpmi-static, which needs no libraries
+  module             $(BUILD)/softpmi.ko
+  install            the tool, its headers, the manual and the module
+  modules_install    the module alone
+  clean              remove what was built; downloads stay cached
+
+Try and check, on emulated boards; these install what they need
+  demo               profile a real program on a board that has no PMI
+  test               all tests, or those named: TESTS='unit kmod/sampling'
+  lint               style and static checks, or on some files: FILES='...'
+  bench              accuracy, cost and speed against their targets
+
+Test on a real board
+  oracle             $(BUILD)/oracle_pmu.ko, the counter that the tests drive
+  kselftest_install  the kselftest collection, into INSTALL_PATH
+
+Variables
+  KDIR, KERNEL_SRC     the kernel's build directory ($(KDIR))
+  ARCH, CROSS_COMPILE  as for the kernel
+  PREFIX, DESTDIR      where to install ($(PREFIX))
+  BUILD                where to build ($(BUILD))
+  V=1                  show the commands
+  CC, CPPFLAGS, CFLAGS and LDFLAGS apply to the tool.
+endef
+
+help:
+	@$(info $(help_text)):

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds the tests, found by wildcard, and installs the kselftest collection.
+# The top Makefile calls this, with the tool's library already built in $(OUT).
+
+OUT ?= ../build
+include ../tools/flags.mk
+
+obj := $(OUT)/selftests
+harness := $(KERNEL_TREE)/tools/testing/selftests
+
+programs = $(patsubst %.c,$(obj)/%,$(sort $(wildcard $(1))))
+unit := $(call programs,unit/*_test.c)
+kmod := $(call programs,kmod/*_test.c)
+tool := $(call programs,tool/*_test.c)
+bench := $(call programs,bench/*.c)
+workloads := $(call programs,workloads/*.c)
+
+# Any other C file beside the tests is a helper. They are linked from an
+# archive, so that a test gets only those that it calls.
+helpers = $(addsuffix .o,$(filter-out %_test,$(call programs,$(1))))
+unit_helpers := $(call helpers,lib/*.c unit/*.c)
+guest_helpers := $(call helpers,lib/*.c kmod/*.c tool/*.c)
+
+# The harness's macros define functions without prototypes, shadow their own
+# variables and compare whatever types they are given.
+TEST_CPPFLAGS := $(TOOL_CPPFLAGS) -I. -isystem $(harness)
+TEST_CFLAGS := $(TOOL_CFLAGS) -Wno-missing-prototypes -Wno-shadow \
+	-Wno-sign-compare -pthread -fno-omit-frame-pointer
+compile = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(TEST_CFLAGS) $(CFLAGS)
+
+# What a "cflags:" line in the source's comment adds.
+own_flags = $(shell sed -n 's/^ \* cflags: //p' $(patsubst $(obj)/%,%.c,$(@:.o=)))
+
+.PHONY: unit workloads collection install
+unit: $(unit)
+workloads: $(workloads)
+collection: $(kmod) $(tool) $(bench) $(workloads)
+unit workloads collection:
+	@:
+
+$(unit): %: %.o $(obj)/libunit.a $(OUT)/tools/libsoftpmi.a
+	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags) $(TOOL_LIBS)
+
+$(tool) $(bench): %: %.o $(obj)/libguest.a $(OUT)/tools/libsoftpmi.a
+	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags) \
+		-Wl,--as-needed $(TOOL_LIBS)
+
+$(kmod): %: %.o $(obj)/libguest.a
+	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags)
+
+$(workloads): %: %.o
+	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags) -lm
+
+$(obj)/libunit.a: $(unit_helpers)
+$(obj)/libguest.a: $(guest_helpers)
+$(obj)/libunit.a $(obj)/libguest.a:
+	$(call tell,AR) $(RM) $@ && $(AR) qcs $@ $^
+
+$(obj)/%.o: %.c $(obj)/flags
+	$(call tell,CC) $(compile) $(own_flags) -MMD -MP -c -o $@ $<
+
+$(obj)/flags: FORCE
+	$(call remember,$(compile) $(LDFLAGS))
+
+# The collection keeps the source's layout, so that a script finds ../lib in both.
+dest := $(INSTALL_PATH)/softpmi
+scripts := $(sort $(wildcard kmod/*.sh tool/*.sh))
+listed := $(patsubst $(obj)/%,%,$(kmod) $(tool)) $(scripts)
+copied := $(scripts) lib/ktap.sh lib/guest.sh \
+	$(filter-out %.c %.h,$(wildcard bench/* */config */settings))
+
+install: collection
+	$(Q)install -d $(dest) $(INSTALL_PATH)/kselftest
+	$(Q)cp -R --parents $(copied) $(dest)
+	$(Q)for file in $(patsubst $(obj)/%,%,$(kmod) $(tool) \
+		$(bench) $(workloads)); do \
+		install -D $(obj)/$$file $(dest)/$$file || exit; done
+	$(Q)install $(harness)/run_kselftest.sh $(INSTALL_PATH)
+	$(Q)install $(harness)/kselftest/runner.sh $(harness)/kselftest/prefix.pl \
+		$(INSTALL_PATH)/kselftest
+	$(Q)printf 'softpmi/%s\n' $(subst /,:,$(listed)) \
+		>$(INSTALL_PATH)/kselftest-list.txt
+
+-include $(wildcard $(obj)/*/*.d)
