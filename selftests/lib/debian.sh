@@ -16,7 +16,6 @@ debian_host_suite() {
 # Prints where the host's apt gets the suite whose name ends in $1.
 debian_host_mirror() {
 	[ -n "$(debian_host_suite)" ] || return 0
-	# shellcheck disable=SC2016 # apt's variables
 	apt-get indextargets --no-release-info \
 		--format '$(RELEASE) $(COMPONENT) $(REPO_URI)' |
 		sed -En "s/^($(debian_host_suite)|(old)*stable|testing)$1 main //p" |

@@ -75,7 +75,6 @@ packages_of() {
 
 # Prints those of the given packages that are not installed.
 packages_missing() {
-	# shellcheck disable=SC2016 # dpkg-query's variables
 	installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" \
 		2>/dev/null | sed -n 's/^installed //p')
 	printf '%s\n' "$@" | sort -u | grep -vxF "${installed:-/}" | xargs

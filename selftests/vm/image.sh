@@ -50,7 +50,6 @@ image_kernel_fetch() {
 
 	mv boot/vmlinu* vmlinuz
 	ln -s "usr/src/$headers" build
-	# shellcheck disable=SC2016 # make's functions
 	printf 'include $(dir $(realpath $(lastword $(MAKEFILE_LIST))))../%s/Makefile\n' \
 		"$common" >build/Makefile
 	# Debian's choice of compiler is for its own suite; and without vmlinux,
