@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The perf_event_attr of each kind of event that a recording opens. */
+#ifndef SOFTPMI_EVENT_ATTR_H
+#define SOFTPMI_EVENT_ATTR_H
+
+#include "event/spec.h"
+
+#define ATTR_DEFAULT_FREQ 4000
+
+/* What a recording asks of all its events. */
+struct attr_options {
+	struct spec_sampling sampling; /* for events with no such terms */
+	int clock;
+	bool system_wide;
+	bool sample_cpu;
+	bool sample_addr;
+};
+
+/*
+ * Every event of a recording ends its side-band records in the same fields, so
+ * that any event's layout will do to read them.
+ */
+
+/* An event that counts nothing, to which flags for side-band can be added. */
+struct perf_event_attr attr_make_dummy(const struct attr_options *options);
+
+/* @spec as a counter with an interrupt would sample it. */
+struct perf_event_attr attr_make_sampling(const struct spec *spec,
+					  const struct attr_options *options);
+
+/* The same through the module, which must be loaded. */
+struct perf_event_attr attr_make_module(const struct spec *spec,
+					const struct perf_event_attr *sampling);
+
+/* The counter of @sampling, only counting. */
+struct perf_event_attr
+attr_make_counting(const struct perf_event_attr *sampling);
+
+/* A cpu-clock leader that reads its group where @sampling would sample. */
+struct perf_event_attr attr_make_timer(const struct perf_event_attr *sampling);
+
+/* Have each sample of the leader @attr carry the values of its group. */
+void attr_read_group(struct perf_event_attr *attr);
+
+/* Count at every privilege level and when idle. False if it already did. */
+bool attr_clear_filters(struct perf_event_attr *attr);
+
+/*
+ * Open @attr, as syscall_perf_event_open() does. Where cores are of several
+ * kinds, a generic event is led to the PMU of @cpu.
+ */
+int attr_open(const struct perf_event_attr *attr, int pid, int cpu,
+	      int group_fd);
+
+#endif /* SOFTPMI_EVENT_ATTR_H */

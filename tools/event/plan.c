@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "event/plan.h"
+#include "util/alloc.h"
+
+/* The event that samples for @spec under the modifier S, or NULL. */
+static const struct route *plan_find_reader(const struct plan *plan,
+					    const struct spec *spec)
+{
+	const struct route *leader;
+
+	if (!spec->braces)
+		return NULL;
+	leader = &plan->routes[spec->braces - 1];
+	if (leader->spec == spec || !leader->spec ||
+	    !leader->spec->leader_samples || leader->kind != ROUTE_PMI)
+		return NULL;
+	return leader;
+}
+
+static bool plan_has_counter(const struct spec_list *list)
+{
+	for (size_t i = 0; i < list->nr; i++)
+		if (!spec_is_trace(&list->specs[i]))
+			return true;
+	return false;
+}
+
+static int plan_choose_routes(struct plan *plan, const struct spec_list *list,
+			      enum route_kind wanted, struct problem *problem)
+{
+	/* A route that is asked for is for the counters, if there are any. */
+	enum route_kind for_traces = plan_has_counter(list) ? ROUTE_ANY :
+							      wanted;
+	int err = 0;
+
+	for (size_t i = 0; !err && i < list->nr; i++) {
+		const struct spec *spec = &list->specs[i];
+		const struct route *reader = plan_find_reader(plan, spec);
+		struct route *route = &plan->routes[plan->nr_routes++];
+
+		plan->failed = spec;
+		if (reader)
+			err = route_join_leader(route, spec, reader,
+						&plan->probe, problem);
+		else
+			err = route_choose(route, spec,
+					   spec_is_trace(spec) ? for_traces :
+								 wanted,
+					   &plan->probe, problem);
+	}
+	return err;
+}
+
+static void plan_add_counter(struct plan_group *group,
+			     const struct perf_event_attr *attr,
+			     const struct route *route)
+{
+	struct plan_counter *counter;
+
+	group->counters = xreallocarray(group->counters, group->nr + 1,
+					sizeof(*group->counters));
+	counter = &group->counters[group->nr++];
+	*counter = (struct plan_counter){ .attr = *attr, .route = route };
+	if (group->nr == 1)
+		return;
+	/* The leader decides these for its group. */
+	counter->attr.disabled = 0;
+	counter->attr.pinned = 0;
+	counter->attr.exclusive = 0;
+	counter->attr.inherit = group->counters[0].attr.inherit;
+}
+
+static void plan_set_reads(const struct plan *plan, struct plan_group *group)
+{
+	struct perf_event_attr *leader = &group->counters[0].attr;
+
+	attr_read_group(leader);
+	group->reads = true;
+	group->follows = leader->inherit && !plan->probe.inherits_reads;
+	if (group->follows)
+		leader->inherit = 0;
+}
+
+static void plan_start_group(struct plan *plan, const struct route *route)
+{
+	struct plan_group *group = &plan->groups[plan->nr_groups++];
+
+	group->first = route;
+	if (route->kind == ROUTE_GROUP) {
+		plan_add_counter(group, &route->timer, NULL);
+		plan_set_reads(plan, group);
+	}
+	plan_add_counter(group, &route->opened, route);
+}
+
+static int plan_try_group(const struct plan *plan,
+			  const struct plan_group *group)
+{
+	int cpu = group->first->cpus.values[0], fds[PLAN_MAX_GROUP], err = 0;
+	size_t nr;
+
+	for (nr = 0; nr < group->nr; nr++) {
+		fds[nr] = probe_open(&plan->probe, &group->counters[nr].attr,
+				     cpu, nr ? fds[0] : -1);
+		if (fds[nr] < 0) {
+			err = fds[nr];
+			break;
+		}
+	}
+	while (nr)
+		close(fds[--nr]);
+	return err;
+}
+
+static int plan_join_group(const struct plan *plan, struct plan_group *group,
+			   const struct route *route)
+{
+	int err;
+
+	if (group->nr == PLAN_MAX_GROUP)
+		return -E2BIG;
+	plan_add_counter(group, &route->opened, route);
+	err = plan_try_group(plan, group);
+	if (err)
+		group->nr--;
+	return err;
+}
+
+static bool plan_same_cpus(const struct route *a, const struct route *b)
+{
+	return a->cpus.nr == b->cpus.nr &&
+	       !memcmp(a->cpus.values, b->cpus.values,
+		       a->cpus.nr * sizeof(*a->cpus.values));
+}
+
+static bool plan_same_tick(const struct perf_event_attr *a,
+			   const struct perf_event_attr *b)
+{
+	return a->freq == b->freq &&
+	       (!a->freq || a->sample_freq == b->sample_freq) &&
+	       a->config2 == b->config2 && a->inherit == b->inherit;
+}
+
+/* Events that a timer samples share it where they can, braces or not. */
+static bool plan_may_share(const struct plan_group *group,
+			   const struct route *route)
+{
+	const struct route *first = group->first;
+
+	if (first->kind != route->kind || !plan_same_cpus(first, route))
+		return false;
+	if (route->kind == ROUTE_MODULE)
+		return plan_same_tick(&first->opened, &route->opened);
+	return route->kind == ROUTE_GROUP &&
+	       !memcmp(&first->timer, &route->timer, sizeof(route->timer));
+}
+
+/* The group that braces put @route in, if they bind it to one. */
+static struct plan_group *plan_find_braces(struct plan *plan,
+					   const struct route *route)
+{
+	const struct spec *spec = route->spec;
+
+	if (!spec->braces ||
+	    (route->kind != ROUTE_PMI && !plan_find_reader(plan, spec)))
+		return NULL;
+	for (size_t i = 0; i < plan->nr_groups; i++)
+		if (plan->groups[i].first->spec->braces == spec->braces &&
+		    plan->groups[i].first->kind == ROUTE_PMI)
+			return &plan->groups[i];
+	return NULL;
+}
+
+static int plan_place_in_braces(struct plan *plan, struct plan_group *group,
+				const struct route *route,
+				struct problem *problem)
+{
+	bool is_read = route->kind == ROUTE_GROUP;
+	int err;
+
+	if (is_read && !group->reads)
+		plan_set_reads(plan, group);
+	err = plan_join_group(plan, group, route);
+	if (!err)
+		return 0;
+	if (route->spec->weak && !is_read) {
+		plan_start_group(plan, route);
+		return 0;
+	}
+	problem_set(problem, 0, "cannot be in one group with %.80s: %s",
+		    group->first->spec->name, strerror(-err));
+	return problem_hint(
+		problem, -EINVAL,
+		"a group needs a counter for each event, on one PMU; leave out the braces, or add the modifier W");
+}
+
+static int plan_place(struct plan *plan, const struct route *route,
+		      struct problem *problem)
+{
+	struct plan_group *group = plan_find_braces(plan, route);
+
+	plan->failed = route->spec;
+	if (group)
+		return plan_place_in_braces(plan, group, route, problem);
+	for (size_t i = 0; i < plan->nr_groups; i++)
+		if (plan_may_share(&plan->groups[i], route) &&
+		    !plan_join_group(plan, &plan->groups[i], route))
+			return 0;
+	plan_start_group(plan, route);
+	return 0;
+}
+
+int plan_make(struct plan *plan, const struct spec_list *list,
+	      enum route_kind wanted, struct problem *problem)
+{
+	int err;
+
+	plan->routes = xcalloc(list->nr, sizeof(*plan->routes));
+	plan->groups = xcalloc(list->nr, sizeof(*plan->groups));
+	err = plan_choose_routes(plan, list, wanted, problem);
+	for (size_t i = 0; !err && i < plan->nr_routes; i++)
+		err = plan_place(plan, &plan->routes[i], problem);
+	return err;
+}
+
+void plan_release(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_routes; i++)
+		route_release(&plan->routes[i]);
+}
+
+void plan_free(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_routes; i++)
+		route_free(&plan->routes[i]);
+	for (size_t i = 0; i < plan->nr_groups; i++)
+		free(plan->groups[i].counters);
+	free(plan->routes);
+	free(plan->groups);
+	*plan = (struct plan){ .probe = plan->probe };
+}

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The PMUs that sysfs describes, with their terms and named events. */
+#ifndef SOFTPMI_EVENT_PMU_H
+#define SOFTPMI_EVENT_PMU_H
+
+#include "util/number.h"
+
+struct pmu {
+	char *name;
+	char *dir;
+	u32 type;
+	bool core; /* it counts the generic hardware events */
+	bool shared; /* one counter serves several CPUs */
+	struct number_list cpus; /* where it can be opened; empty for anywhere */
+	char **formats; /* names; these lists end with NULL */
+	char **aliases;
+};
+
+/* Where a term's value goes: into the bits @mask of config word @word. */
+struct pmu_format {
+	unsigned int word;
+	u64 mask;
+};
+
+struct pmu_alias {
+	char terms[512];
+	char unit[32];
+	double scale;
+};
+
+/*
+ * Look under @root in place of /sys from now on. Forgets every PMU, so no
+ * pointer to one may be in use.
+ */
+void pmu_set_sysfs(const char *root);
+const char *pmu_get_sysfs(void);
+
+/* The PMU after @prev by name, or the first. NULL after the last. */
+const struct pmu *pmu_next(const struct pmu *prev);
+#define pmu_for_each(pmu) \
+	for (const struct pmu *pmu = pmu_next(NULL); pmu; pmu = pmu_next(pmu))
+
+const struct pmu *pmu_find(const char *name);
+const struct pmu *pmu_find_type(u32 type);
+
+/* The core PMU that serves @cpu where there are several kinds, else NULL. */
+const struct pmu *pmu_find_core(int cpu);
+
+/* Returns 0, -ENOENT, or -EINVAL if sysfs makes no sense. */
+int pmu_read_format(const struct pmu *pmu, const char *name,
+		    struct pmu_format *format);
+
+/* The spelling in sysfs of an alias given in any letter case, or NULL. */
+const char *pmu_find_alias(const struct pmu *pmu, const char *name);
+int pmu_read_alias(const struct pmu *pmu, const char *name,
+		   struct pmu_alias *alias);
+
+#endif /* SOFTPMI_EVENT_PMU_H */

@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An event as the user asked for it, before a route is chosen. */
+#ifndef SOFTPMI_EVENT_SPEC_H
+#define SOFTPMI_EVENT_SPEC_H
+
+#include <linux/perf_event.h>
+
+#include "event/pmu.h"
+
+#define SPEC_MAX_EVENTS 4096
+
+enum spec_callgraph {
+	SPEC_CALLGRAPH_UNSET,
+	SPEC_CALLGRAPH_NONE,
+	SPEC_CALLGRAPH_FP,
+	SPEC_CALLGRAPH_DWARF,
+};
+
+enum spec_choice {
+	SPEC_UNSET,
+	SPEC_NO,
+	SPEC_YES
+};
+
+/* How to sample. Zero leaves a setting to the options or the defaults. */
+struct spec_sampling {
+	u64 freq, period; /* at most one is set */
+	enum spec_callgraph callgraph;
+	u32 stack_size;
+	u16 max_stack;
+	enum spec_choice inherit;
+};
+
+struct spec {
+	char *name;
+	/* What to count: type, config words, exclude flags and the like. */
+	struct perf_event_attr attr;
+	const struct pmu *pmu; /* if the event was found through one */
+	char unit[32];
+	double scale;
+
+	struct spec_sampling sampling;
+	__u64 module_terms; /* config2 on the module route */
+
+	unsigned int braces; /* the same for the events of one {group}, or 0 */
+	bool has_levels; /* one of the modifiers u, k and h was given */
+	bool has_worlds; /* G or H was */
+	bool precise_max; /* P */
+	bool leader_samples; /* S */
+	bool weak; /* W */
+};
+
+/* Starts zeroed. */
+struct spec_list {
+	struct spec *specs;
+	size_t nr, cap;
+};
+
+/* Append a blank event. NULL past SPEC_MAX_EVENTS. */
+struct spec *spec_list_add(struct spec_list *list);
+
+/* Drop all but the first @nr events. */
+void spec_list_truncate(struct spec_list *list, size_t nr);
+void spec_list_free(struct spec_list *list);
+
+/* Whether the event names the softpmi PMU itself. */
+bool spec_is_module(const struct spec *spec);
+
+/* Whether it is a tracepoint, a probe or a breakpoint, and not a counter. */
+bool spec_is_trace(const struct spec *spec);
+
+/* Whether the count grows with time, whatever code runs. */
+bool spec_follows_time(const struct spec *spec);
+
+#endif /* SOFTPMI_EVENT_SPEC_H */
