@@ -14,6 +14,7 @@ struct perfdata_meta {
 	struct perfdata_symtab *symtab; /* the one that symbols are added to */
 	u32 version; /* of softpmi's sections; 0 in other tools' files */
 	bool ended; /* the last section was seen */
+	bool unfinished; /* the header does not say where the records end */
 	bool directory; /* the records are in files beside this one */
 	bool frozen; /* names have been handed out, and must stay */
 };

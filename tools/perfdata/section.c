@@ -71,6 +71,9 @@ void perfdata_section_put_symtab(struct wire_buf *buf, u64 id,
 	wire_put_u32(buf, symtab->clockid);
 	wire_put_u64(buf, symtab->since);
 	wire_put_string(buf, symtab->path, PERFDATA_NAME_MAX);
+	wire_put_u32(buf, symtab->nr_segments);
+	wire_put(buf, symtab->segments,
+		 symtab->nr_segments * sizeof(*symtab->segments));
 	wire_end_record(buf, start);
 }
 
@@ -172,6 +175,20 @@ static void section_parse_clock(struct perfdata_clock *clock, struct wire *body)
 	clock->valid = !body->bad;
 }
 
+static void section_parse_segments(struct perfdata_symtab *symtab,
+				   struct wire *body)
+{
+	for (u32 nr = wire_u32(body); nr; nr--) {
+		u64 offset = wire_u64(body);
+		u64 vaddr = wire_u64(body);
+		u64 size = wire_u64(body);
+
+		if (body->bad)
+			return;
+		perfdata_symtab_add_segment(symtab, offset, vaddr, size);
+	}
+}
+
 static void section_parse_symtab(struct perfdata_meta *meta, struct wire *body)
 {
 	struct perfdata_symtab symtab = {};
@@ -201,6 +218,7 @@ static void section_parse_symtab(struct perfdata_meta *meta, struct wire *body)
 	meta->symtab = perfdata_trailer_add(&meta->trailer, symtab.kind, path);
 	symtab.path = meta->symtab->path;
 	*meta->symtab = symtab;
+	section_parse_segments(meta->symtab, body);
 }
 
 static void section_parse_symbols(struct perfdata_symtab *symtab,

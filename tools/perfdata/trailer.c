@@ -31,6 +31,18 @@ void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
 	};
 }
 
+void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
+				 u64 vaddr, u64 size)
+{
+	if (symtab->nr_segments >= PERFDATA_MAX_SEGMENTS)
+		return;
+	symtab->segments = xgrow(symtab->segments, &symtab->cap_segments,
+				 symtab->nr_segments + 1,
+				 sizeof(*symtab->segments));
+	symtab->segments[symtab->nr_segments++] =
+		(struct perfdata_segment){ offset, vaddr, size };
+}
+
 void perfdata_trailer_free(struct perfdata_trailer *trailer)
 {
 	for (size_t i = 0; i < trailer->nr_symtabs; i++) {
@@ -39,6 +51,7 @@ void perfdata_trailer_free(struct perfdata_trailer *trailer)
 		for (size_t j = 0; j < symtab->nr_symbols; j++)
 			free(symtab->symbols[j].name);
 		free(symtab->symbols);
+		free(symtab->segments);
 		free(symtab->path);
 		free(symtab);
 	}

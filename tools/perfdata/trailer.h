@@ -10,6 +10,7 @@
 
 /* Longer names and paths are cut when they are added. */
 #define PERFDATA_NAME_MAX 16384
+#define PERFDATA_MAX_SEGMENTS 1024
 
 /* These values are stored in files. */
 enum perfdata_symtab_kind {
@@ -33,6 +34,11 @@ struct perfdata_symbol {
 	char *name;
 };
 
+/* Code of a binary: where it is in the file, and where it is linked. */
+struct perfdata_segment {
+	u64 offset, vaddr, size;
+};
+
 struct perfdata_symtab {
 	u32 kind; /* enum perfdata_symtab_kind */
 	u32 flags; /* PERFDATA_SYMTAB_* */
@@ -47,6 +53,9 @@ struct perfdata_symtab {
 	u32 pid;
 	s32 clockid;
 	u64 since;
+
+	struct perfdata_segment *segments;
+	size_t nr_segments, cap_segments;
 
 	struct perfdata_symbol *symbols; /* in the order added */
 	size_t nr_symbols, cap_symbols;
@@ -64,6 +73,10 @@ struct perfdata_symtab *perfdata_trailer_add(struct perfdata_trailer *trailer,
 
 void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
 			 u64 time, const char *name);
+
+/* Segments past PERFDATA_MAX_SEGMENTS are dropped. */
+void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
+				 u64 vaddr, u64 size);
 
 void perfdata_trailer_free(struct perfdata_trailer *trailer);
 

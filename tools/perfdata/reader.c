@@ -1,0 +1,348 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "perfdata/container.h"
+#include "perfdata/deltas.h"
+#include "perfdata/format.h"
+#include "perfdata/reader.h"
+#include "perfdata/section.h"
+#include "perfdata/sorter.h"
+#include "util/alloc.h"
+#include "util/diag.h"
+
+/* In the sorter, a record's tag is its event's index, or this for a mark. */
+#define READER_TAG_MARK PERFDATA_NONE
+
+struct perfdata_reader {
+	struct perfdata_meta meta;
+	struct perfdata_sorter *sorter;
+	struct perfdata_deltas deltas;
+	bool drained; /* the input has ended */
+	bool damaged;
+
+	/* `perf record --threads` adds a file data.N for each of its threads. */
+	char *dir;
+	unsigned int next_part;
+
+	struct perfdata_record record;
+	/* While a group read is being split: whose it is, and what is next. */
+	const struct perfdata_event *leader;
+	u64 next_member;
+
+	struct perfdata_stream stream;
+};
+
+static struct perfdata_reader *reader_open(int fd, const char *name,
+					   const char *dir)
+{
+	struct perfdata_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->sorter = perfdata_sorter_new(PERFDATA_SORTER_MEMORY);
+	reader->dir = dir ? xstrdup(dir) : NULL;
+	if (perfdata_input_open(&reader->stream.input, fd, name) ||
+	    perfdata_container_open(&reader->stream, &reader->meta)) {
+		perfdata_reader_close(reader);
+		return NULL;
+	}
+	perfdata_events_name(&reader->meta.events);
+	reader->meta.frozen = true;
+	if (reader->meta.directory && !dir) {
+		diag_warn(
+			"%s is one part of a recording, and its samples are in the others",
+			name);
+		diag_hint("give the directory that holds it");
+	}
+	return reader;
+}
+
+struct perfdata_reader *perfdata_reader_open_fd(int fd, const char *name)
+{
+	return reader_open(fd, name, NULL);
+}
+
+static struct perfdata_reader *reader_open_path(const char *path,
+						const char *dir)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC), err = errno;
+	struct perfdata_reader *reader;
+
+	if (fd < 0) {
+		diag_error("cannot open %s: %s", path, strerror(err));
+		if (err == EACCES)
+			diag_hint(
+				"a recording belongs to the user who made it; read it as that user, or change its owner");
+		else
+			diag_hint(
+				"name a recording with -i, or make one with `softpmi record`");
+		return NULL;
+	}
+	reader = reader_open(fd, path, dir);
+	close(fd);
+	return reader;
+}
+
+struct perfdata_reader *perfdata_reader_open(const char *path)
+{
+	struct perfdata_reader *reader;
+	struct stat st;
+	char *inside;
+
+	if (!strcmp(path, "-"))
+		return perfdata_reader_open_fd(STDIN_FILENO, "standard input");
+	if (stat(path, &st) || !S_ISDIR(st.st_mode))
+		return reader_open_path(path, NULL);
+	inside = xasprintf("%s/data", path);
+	reader = reader_open_path(inside, path);
+	free(inside);
+	return reader;
+}
+
+static bool reader_open_next_part(struct perfdata_reader *reader)
+{
+	char *path;
+	int fd;
+
+	if (!reader->dir)
+		return false;
+	path = xasprintf("%s/data.%u", reader->dir, reader->next_part++);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd >= 0) {
+		reader->damaged = perfdata_reader_damaged(reader);
+		reader->meta.unfinished = false;
+		perfdata_stream_close(&reader->stream);
+		perfdata_input_open(&reader->stream.input, fd, path);
+		close(fd);
+	} else if (errno != ENOENT) {
+		reader->stream.input.err = -errno;
+		diag_error("cannot open %s: %s", path, strerror(errno));
+	}
+	free(path);
+	return fd >= 0;
+}
+
+/*
+ * A deferred user stack comes in a record of its own. Its place in the chain
+ * is held by a mark and a number that is no address.
+ */
+static void reader_trim_callchain(struct perfdata_sample *sample)
+{
+	if (sample->nr_callchain >= 2 &&
+	    sample->callchain[sample->nr_callchain - 2] ==
+		    PERFDATA_CONTEXT_USER_DEFERRED)
+		sample->nr_callchain -= 2;
+}
+
+/* Returns whether reader->record is ready to be handed out. */
+static bool reader_decode(struct perfdata_reader *reader,
+			  const struct perfdata_sorted *key,
+			  const struct perf_event_header *header)
+{
+	struct perfdata_event **events = reader->meta.events.event;
+	struct perfdata_record *record = &reader->record;
+
+	if (key->tag == READER_TAG_MARK) {
+		perfdata_section_parse_mark(
+			record,
+			perfdata_container_body(&reader->stream, header));
+		record->event = events[0];
+		return true;
+	}
+	if (perfdata_record_decode(record, events[key->tag], header)) {
+		perfdata_input_damage(
+			&reader->stream.input, key->cookie,
+			"garbled record of type %u skipped: its fields do not fit in its %u bytes",
+			header->type, header->size);
+		return false;
+	}
+	if (record->type != PERF_RECORD_SAMPLE) {
+		perfdata_deltas_note(&reader->deltas, record);
+		return true;
+	}
+	reader_trim_callchain(&record->sample);
+	if (!perfdata_deltas_apply(record))
+		return true;
+	reader->leader = record->event;
+	reader->next_member = 0;
+	return false;
+}
+
+/* Make reader->record the sample of the next member that has moved. */
+static bool reader_next_member(struct perfdata_reader *reader)
+{
+	struct perfdata_record *record = &reader->record;
+
+	while (reader->next_member < record->sample.read.nr) {
+		u64 i = reader->next_member++;
+		u64 id = perfdata_read_value(&record->sample.read, i).id,
+		    change;
+		struct perfdata_event *event =
+			perfdata_events_find(&reader->meta.events, id);
+		bool gap;
+
+		if (!event)
+			continue;
+		change = perfdata_deltas_take(&reader->deltas, record,
+					      &reader->leader->attr, i, &gap);
+		if (gap) {
+			event->info.unsampled += change;
+		} else if (change) {
+			record->event = event;
+			record->id = id;
+			record->sample.period = change;
+			return true;
+		}
+	}
+	reader->leader = NULL;
+	return false;
+}
+
+/* Fill in the tag and time of one of the kernel's records. */
+static bool reader_key_kernel(struct perfdata_reader *reader,
+			      struct perfdata_sorted *key,
+			      struct perf_event_header *header)
+{
+	const struct perfdata_events *events = &reader->meta.events;
+	const struct perfdata_event *event;
+
+	event = reader->stream.swap ? perfdata_record_swap(events, header) :
+				      perfdata_record_event(events, header);
+	if (!event && header->type == PERF_RECORD_SAMPLE) {
+		perfdata_input_damage(
+			&reader->stream.input, key->cookie,
+			"sample skipped: its id belongs to no event");
+		return false;
+	}
+	event = event ?: events->event[0];
+	key->tag = event->index;
+	/* Sorting samples alone would move them past the maps that they need. */
+	key->time = event->attr.sample_id_all ?
+			    perfdata_record_time(event, header) :
+			    0;
+	return true;
+}
+
+/* Act on one of perf's own records. True for a mark, whose key is filled in. */
+static bool reader_key_user(struct perfdata_reader *reader,
+			    struct perfdata_sorted *key,
+			    const struct perf_event_header *header)
+{
+	struct wire body = perfdata_container_body(&reader->stream, header);
+
+	if (header->type == PERFDATA_USER_ROUND) {
+		/* The parts of a directory are read one after the other. */
+		if (!reader->meta.directory)
+			perfdata_sorter_round(reader->sorter);
+		return false;
+	}
+	if (header->type != PERFDATA_USER_EVENT_UPDATE ||
+	    perfdata_section_type(body) != PERFDATA_SECTION_MARK) {
+		bool is_attr = header->type == PERFDATA_USER_ATTR;
+
+		perfdata_container_consume(&reader->stream, &reader->meta,
+					   header);
+		if (is_attr)
+			perfdata_events_name(&reader->meta.events);
+		return false;
+	}
+	if (perfdata_section_parse_mark(&reader->record, body)) {
+		perfdata_input_damage(&reader->stream.input, key->cookie,
+				      "garbled mark skipped");
+		return false;
+	}
+	key->tag = READER_TAG_MARK;
+	key->time = reader->record.time;
+	return true;
+}
+
+static void reader_end_input(struct perfdata_reader *reader)
+{
+	perfdata_container_check_end(&reader->stream, &reader->meta);
+	if (reader->stream.input.err || !reader_open_next_part(reader)) {
+		perfdata_sorter_flush(reader->sorter);
+		reader->drained = true;
+	}
+}
+
+/* Read one record. One that has no time cannot wait, and is decoded at once. */
+static bool reader_feed(struct perfdata_reader *reader)
+{
+	struct perf_event_header *header =
+		perfdata_stream_next(&reader->stream);
+	struct perfdata_sorted key = { .cookie = reader->stream.offset };
+
+	if (!header) {
+		reader_end_input(reader);
+		return false;
+	}
+	key.size = header->size;
+	if (header->type < PERFDATA_USER_START ?
+		    !reader_key_kernel(reader, &key, header) :
+		    !reader_key_user(reader, &key, header))
+		return false;
+	if (!key.time || key.time == UINT64_MAX)
+		return reader_decode(reader, &key, header);
+	perfdata_sorter_push(reader->sorter, &key, header);
+	return false;
+}
+
+int perfdata_reader_next(struct perfdata_reader *reader,
+			 const struct perfdata_record **record)
+{
+	*record = &reader->record;
+	for (;;) {
+		const struct perfdata_sorted *sorted;
+
+		if (reader->leader && reader_next_member(reader))
+			return 1;
+		sorted = perfdata_sorter_pop(reader->sorter);
+		if (sorted) {
+			if (reader_decode(reader, sorted,
+					  (const void *)sorted->bytes))
+				return 1;
+		} else if (reader->drained || reader->stream.input.err) {
+			return reader->stream.input.err ?:
+				       perfdata_sorter_error(reader->sorter);
+		} else if (reader_feed(reader)) {
+			return 1;
+		}
+	}
+}
+
+const struct perfdata_events *
+perfdata_reader_events(const struct perfdata_reader *reader)
+{
+	return &reader->meta.events;
+}
+
+const struct perfdata_env *
+perfdata_reader_env(const struct perfdata_reader *reader)
+{
+	return &reader->meta.env;
+}
+
+const struct perfdata_trailer *
+perfdata_reader_trailer(const struct perfdata_reader *reader)
+{
+	return &reader->meta.trailer;
+}
+
+bool perfdata_reader_damaged(const struct perfdata_reader *reader)
+{
+	return reader->damaged || reader->stream.input.nr_damaged;
+}
+
+void perfdata_reader_close(struct perfdata_reader *reader)
+{
+	if (!reader)
+		return;
+	perfdata_stream_close(&reader->stream);
+	perfdata_deltas_free(&reader->deltas);
+	perfdata_sorter_free(reader->sorter);
+	perfdata_meta_free(&reader->meta);
+	free(reader->dir);
+	free(reader);
+}

@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "perfdata/format.h"
+#include "perfdata/stream.h"
+#include "perfdata/wire.h"
+#include "util/alloc.h"
+
+#define STREAM_ZOUT_SIZE (2 * PERFDATA_RECORD_MAX)
+#define STREAM_HEADER_SIZE sizeof(struct perf_event_header)
+
+/* This many likely records in a row end a garbled stretch. */
+#define STREAM_RESYNC_RECORDS 3
+
+static inline struct perf_event_header
+stream_header(const struct perfdata_stream *stream, const u8 *bytes)
+{
+	struct perf_event_header header;
+
+	memcpy(&header, bytes, sizeof(header));
+	if (stream->swap) {
+		header.type = bswap_32(header.type);
+		header.misc = bswap_16(header.misc);
+		header.size = bswap_16(header.size);
+	}
+	return header;
+}
+
+/*
+ * A type that is not known yet is fine. Only perf's own records come in sizes
+ * that are no multiple of 8.
+ */
+static inline bool stream_header_valid(struct perf_event_header header)
+{
+	if (header.size < STREAM_HEADER_SIZE || !header.type)
+		return false;
+	if (header.size % 8)
+		return header.type >= PERFDATA_USER_START &&
+		       header.type <= UINT8_MAX;
+	return header.type <= UINT16_MAX;
+}
+
+static bool stream_header_likely(struct perf_event_header header)
+{
+	if (header.type == PERFDATA_USER_ROUND)
+		return header.size == STREAM_HEADER_SIZE && !header.misc;
+	return stream_header_valid(header) &&
+	       header.size > STREAM_HEADER_SIZE &&
+	       (header.type <= PERFDATA_KERNEL_LAST ||
+		(header.type >= PERFDATA_USER_START &&
+		 header.type <= PERFDATA_USER_COMPRESSED2));
+}
+
+static bool stream_at_records(struct perfdata_stream *stream)
+{
+	struct perfdata_input *input = &stream->input;
+	size_t at = 0;
+
+	for (int i = 0; i < STREAM_RESYNC_RECORDS; i++) {
+		size_t have =
+			perfdata_input_fill(input, at + STREAM_HEADER_SIZE);
+		struct perf_event_header header;
+
+		if (have < at + STREAM_HEADER_SIZE)
+			return at && have == at;
+		header = stream_header(stream, input->buf + input->head + at);
+		if (!stream_header_likely(header))
+			return false;
+		at += header.size;
+	}
+	return true;
+}
+
+/* Move on to where records start again. False if they never do. */
+static bool stream_resync(struct perfdata_stream *stream)
+{
+	while (perfdata_input_skip(&stream->input, 1))
+		if (stream_at_records(stream))
+			return true;
+	return false;
+}
+
+/* The bytes at the window's start are not a whole, valid record. */
+static void stream_recover(struct perfdata_stream *stream, bool cut)
+{
+	struct perfdata_input *input = &stream->input;
+	u64 offset = input->offset;
+
+	if (stream_resync(stream) || !cut)
+		perfdata_input_damage(input, offset,
+				      "garbled record; %" PRIu64
+				      " bytes skipped",
+				      input->offset - offset);
+	else
+		perfdata_input_damage(
+			input, offset,
+			"the recording is cut off inside a record; all whole records were read");
+}
+
+static inline struct perf_event_header *
+stream_hand_out(struct perfdata_stream *stream, u8 *bytes,
+		struct perf_event_header header)
+{
+	if ((uintptr_t)bytes % sizeof(u64))
+		bytes = memcpy(stream->aligned, bytes, header.size);
+	if (stream->swap)
+		memcpy(bytes, &header, sizeof(header));
+	return (struct perf_event_header *)bytes;
+}
+
+static struct perf_event_header *
+stream_next_plain(struct perfdata_stream *stream)
+{
+	struct perfdata_input *input = &stream->input;
+
+	while (perfdata_input_peek(input, 1)) {
+		u8 *bytes = perfdata_input_peek(input, STREAM_HEADER_SIZE);
+		struct perf_event_header header;
+
+		if (!bytes) {
+			stream_recover(stream, true);
+			continue;
+		}
+		header = stream_header(stream, bytes);
+		if (!stream_header_valid(header)) {
+			stream_recover(stream, false);
+			continue;
+		}
+		bytes = perfdata_input_peek(input, header.size);
+		if (!bytes) {
+			stream_recover(stream, true);
+			continue;
+		}
+		stream->offset = input->offset;
+		perfdata_input_take(input, header.size);
+		return stream_hand_out(stream, bytes, header);
+	}
+	return NULL;
+}
+
+/* Later records refer back to earlier ones, so they are likely lost too. */
+static void stream_drop_packed(struct perfdata_stream *stream, const char *why)
+{
+	perfdata_input_damage(&stream->input, stream->offset,
+			      "garbled compressed record skipped: %s", why);
+	if (stream->zstd)
+		ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+	stream->zin_left = 0;
+	stream->zstd_busy = false;
+	stream->zout_head = 0;
+	stream->zout_tail = 0;
+}
+
+static void stream_expand(struct perfdata_stream *stream)
+{
+	size_t have = stream->zout_tail - stream->zout_head, ret;
+	ZSTD_inBuffer in = { stream->zin, stream->zin_left, 0 };
+	ZSTD_outBuffer out = { stream->zout, STREAM_ZOUT_SIZE, have };
+
+	memmove(stream->zout, stream->zout + stream->zout_head, have);
+	ret = ZSTD_decompressStream(stream->zstd, &out, &in);
+	stream->zin += in.pos;
+	stream->zin_left -= in.pos;
+	stream->zstd_busy = stream->zin_left || out.pos == out.size;
+	stream->zout_head = 0;
+	stream->zout_tail = out.pos;
+	if (ZSTD_isError(ret))
+		stream_drop_packed(stream, ZSTD_getErrorName(ret));
+}
+
+/* A record may begin in one compressed record and end in a later one. */
+static struct perf_event_header *
+stream_next_packed(struct perfdata_stream *stream)
+{
+	for (;;) {
+		size_t have = stream->zout_tail - stream->zout_head;
+		u8 *bytes = stream->zout + stream->zout_head;
+		struct perf_event_header header;
+
+		if (have >= sizeof(header)) {
+			header = stream_header(stream, bytes);
+			if (!stream_header_valid(header)) {
+				stream_drop_packed(stream,
+						   "it holds no valid record");
+				return NULL;
+			}
+			if (have >= header.size) {
+				stream->zout_head += header.size;
+				return stream_hand_out(stream, bytes, header);
+			}
+		}
+		if (!stream->zstd_busy)
+			return NULL;
+		stream_expand(stream);
+	}
+}
+
+static void stream_start_packed(struct perfdata_stream *stream,
+				const struct perf_event_header *header)
+{
+	/* Not @header itself, which may be a copy that is soon overwritten. */
+	const u8 *end = stream->input.buf + stream->input.head;
+	size_t size = header->size - sizeof(*header);
+	struct wire body = wire_init(end - size, size, stream->swap);
+	u64 len = header->type == PERFDATA_USER_COMPRESSED2 ? wire_u64(&body) :
+							      size;
+
+	if (!stream->zout) {
+		stream->zout = xmalloc(STREAM_ZOUT_SIZE);
+		stream->zstd = ZSTD_createDCtx();
+	}
+	stream->zin = wire_bytes(&body, len);
+	stream->zin_left = len;
+	stream->zstd_busy = len;
+	if (body.bad || !stream->zstd)
+		stream_drop_packed(stream, body.bad ? "its size is wrong" :
+						      "out of memory");
+}
+
+struct perf_event_header *perfdata_stream_next(struct perfdata_stream *stream)
+{
+	for (;;) {
+		struct perf_event_header *header;
+
+		header = stream->zout ? stream_next_packed(stream) : NULL;
+		stream->packed = header;
+		if (header)
+			return header;
+		header = stream_next_plain(stream);
+		if (!header && stream->zout_tail > stream->zout_head) {
+			perfdata_input_damage(
+				&stream->input, stream->input.offset,
+				"the recording is cut off inside a record; all whole records were read");
+			stream->zout_head = stream->zout_tail;
+		}
+		if (!header || (header->type != PERFDATA_USER_COMPRESSED &&
+				header->type != PERFDATA_USER_COMPRESSED2))
+			return header;
+		stream_start_packed(stream, header);
+	}
+}
+
+void perfdata_stream_close(struct perfdata_stream *stream)
+{
+	perfdata_input_close(&stream->input);
+	ZSTD_freeDCtx(stream->zstd);
+	free(stream->zout);
+	stream->zstd = NULL;
+	stream->zout = NULL;
+	stream->zstd_busy = false;
+	stream->zout_head = 0;
+	stream->zout_tail = 0;
+}
