@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every test of the module includes. */
+#ifndef SELFTESTS_KMOD_HARNESS_H
+#define SELFTESTS_KMOD_HARNESS_H
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+
+#include "kselftest_harness.h"
+
+#include "kmod/board.h"
+#include "kmod/counter.h"
+#include "kmod/work.h"
+
+/* An emulated board on a busy host is slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 120
+
+#define EXPECT_RANGE(low, high, seen)                                       \
+	do {                                                                \
+		double low_ = (low), high_ = (high), seen_ = (seen);        \
+									    \
+		EXPECT_TRUE(low_ <= seen_ && seen_ <= high_)                \
+		TH_LOG("%s is %.2f, not from %.2f to %.2f", #seen, seen_, low_, high_); \
+	} while (0)
+
+#define EXPECT_NEAR(wanted, percent, seen)                \
+	EXPECT_RANGE((wanted) * (1 - (percent) / 100.0), \
+		     (wanted) * (1 + (percent) / 100.0), seen)
+
+/* The speed is measured before any case has an event that would distort it. */
+static inline int harness_main(int argc, char **argv)
+{
+	board_require();
+	work_turns(0);
+	return test_harness_run(argc, argv);
+}
+
+#define KMOD_TEST_MAIN                           \
+	int main(int argc, char **argv)          \
+	{                                        \
+		return harness_main(argc, argv); \
+	}
+
+#endif /* SELFTESTS_KMOD_HARNESS_H */

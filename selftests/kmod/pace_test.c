@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * -F and -c, and the module's limits on its own rate and cost.
+ *
+ * vm: --icount
+ */
+#include "kmod/harness.h"
+
+#define MAX_RATE SOFTPMI_SYSFS "max_rate"
+#define MAX_CPU_PERCENT SOFTPMI_SYSFS "max_cpu_percent"
+
+FIXTURE(pace)
+{
+	struct counter counter;
+	struct perf_event_attr source;
+	long long max_rate, max_cpu_percent;
+};
+
+FIXTURE_VARIANT(pace)
+{
+	u64 terms;
+};
+
+FIXTURE_VARIANT_ADD(pace, window){ 0 };
+FIXTURE_VARIANT_ADD(pace, no_window){ NO_WINDOW };
+
+FIXTURE_SETUP(pace)
+{
+	self->source = counter_of_oracle(SOURCE_WORD);
+	self->source.config2 = variant->terms;
+	self->max_rate = board_read_number(MAX_RATE);
+	self->max_cpu_percent = board_read_number(MAX_CPU_PERCENT);
+}
+
+FIXTURE_TEARDOWN_PARENT(pace)
+{
+	board_write_number(MAX_RATE, self->max_rate);
+	board_write_number(MAX_CPU_PERCENT, self->max_cpu_percent);
+}
+
+TEST_F(pace, a_frequency_is_samples_a_second)
+{
+	for (u64 hz = 1000; hz <= 8000; hz *= 8) {
+		u64 throttled = board_stat("throttled");
+
+		self->counter.attr = counter_at_rate(self->source, hz);
+		ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+		work_for(150 * NSEC_PER_SEC / hz, 1);
+		counter_stop(&self->counter);
+		EXPECT_NEAR(150, 12, self->counter.nr);
+		EXPECT_EQ(throttled, board_stat("throttled"));
+		counter_close(&self->counter);
+	}
+}
+
+TEST_F(pace, a_frequency_without_the_period)
+{
+	self->counter.attr = counter_at_rate(self->source, 4000);
+	self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_for(50 * MS, 1);
+	counter_stop(&self->counter);
+	EXPECT_NEAR(200, 12, self->counter.nr);
+}
+
+TEST_F(pace, a_child_inherits_the_frequency)
+{
+	pid_t child;
+
+	self->counter.attr = counter_at_rate(self->source, 4000);
+	self->counter.attr.inherit = 1;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, 0));
+	child = fork();
+	if (!child)
+		_exit(!work_for(50 * MS, 1));
+	ASSERT_TRUE(board_reap(child));
+	counter_stop(&self->counter);
+	EXPECT_NEAR(200, 12, self->counter.nr);
+}
+
+TEST_F(pace, a_period_is_events_a_sample)
+{
+	u64 period = work_turns(MS / 4);
+
+	for (int with_period = 0; with_period <= 1; with_period++) {
+		u64 raised;
+
+		self->counter.attr = counter_every(self->source, period);
+		if (!with_period)
+			self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
+		ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+		/* The rate of events changes; their number a sample does not. */
+		raised = work_for(20 * MS, 4) + work_for(40 * MS, 1);
+		EXPECT_EQ(raised, counter_stop(&self->counter));
+		EXPECT_NEAR(raised / period, variant->terms ? 1 : 5,
+			    self->counter.nr);
+		for_each_sample(sample, &self->counter)
+			ASSERT_EQ(period, sample->period);
+		counter_close(&self->counter);
+	}
+}
+
+TEST_F(pace, the_timer_follows_the_rate_of_events)
+{
+	u64 ticks[2];
+
+	self->counter.attr = counter_every(self->source, 8 * work_turns(MS / 4));
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	for (int fast = 0; fast <= 1; fast++) {
+		work_for(20 * MS, fast ? 8 : 1);
+		ticks[fast] = board_stat("ticks");
+		work_for(40 * MS, fast ? 8 : 1);
+		ticks[fast] = board_stat("ticks") - ticks[fast];
+	}
+	/* 20 and 160 samples are due. */
+	EXPECT_RANGE(80, 480, ticks[1]);
+	EXPECT_RANGE(10, ticks[1] / 2, ticks[0]);
+}
+
+TEST_F(pace, the_timer_backs_off_and_comes_back)
+{
+	u64 period = work_turns(MS / 4), raised, ticks;
+
+	self->counter.attr = counter_every(self->source, period);
+	ASSERT_EQ(0, counter_start(&self->counter, -1, 0));
+	raised = work_for(20 * MS, 1);
+	ticks = board_stat("ticks");
+	sleep(1);
+	/* It would be 4,000 at the pace before. */
+	EXPECT_RANGE(1, 400, board_stat("ticks") - ticks);
+	raised += work_for(100 * MS, 1);
+	counter_stop(&self->counter);
+	EXPECT_NEAR(raised, 5, self->counter.weight);
+}
+
+TEST_F(pace, max_rate_holds_and_shows)
+{
+	u64 ticks = board_stat("ticks"), throttled = board_stat("throttled");
+	u64 raised;
+
+	ASSERT_EQ(0, board_write_number(MAX_RATE, 2000));
+	self->counter.attr = counter_at_rate(self->source, 20000);
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	raised = work_for(100 * MS, 1);
+	counter_stop(&self->counter);
+	EXPECT_RANGE(100, 250, board_stat("ticks") - ticks);
+	EXPECT_LT(throttled, board_stat("throttled"));
+	EXPECT_NEAR(raised, 5, self->counter.weight);
+}
+
+TEST_F(pace, max_rate_is_for_all_events_together)
+{
+	struct perf_event_attr attr = counter_at_rate(self->source, 2000);
+	u64 ticks;
+
+	ASSERT_EQ(0, board_write_number(MAX_RATE, 2000));
+	for (int i = 0; i < 10; i++)
+		ASSERT_LE(0, counter_open(&attr, 0, -1, -1, 0));
+	ticks = board_stat("ticks");
+	work_for(100 * MS, 1);
+	EXPECT_RANGE(100, 260, board_stat("ticks") - ticks);
+}
+
+TEST_F(pace, a_period_of_one_keeps_its_weights)
+{
+	u64 raised;
+
+	self->counter.attr = counter_every(self->source, 1);
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	raised = work_for(30 * MS, 1);
+	counter_stop(&self->counter);
+	EXPECT_NEAR(raised, 5, self->counter.weight);
+	EXPECT_LT(30, self->counter.nr);
+}
+
+TEST_F(pace, samples_that_cannot_be_written_are_counted)
+{
+	u64 dropped = board_stat("dropped_samples"), raised;
+
+	self->counter.attr = counter_every(self->source, 10);
+	self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	raised = work_for(30 * MS, 1);
+	counter_stop(&self->counter);
+	dropped = board_stat("dropped_samples") - dropped;
+	EXPECT_LT(30, self->counter.nr);
+	EXPECT_LT(0, dropped);
+	EXPECT_NEAR(raised / 10, 5, self->counter.nr + dropped);
+}
+
+/* Each read takes 200 us, so the ticks asked for would leave no time at all. */
+TEST_F(pace, a_slow_source_gets_only_its_share_of_the_cpu)
+{
+	u64 throttled = board_stat("throttled"), handler, start, took;
+
+	ASSERT_EQ(0, board_write_number(MAX_CPU_PERCENT, 20));
+	self->source.config = SOURCE_SLOW;
+	self->counter.attr = counter_at_rate(self->source, 10000);
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	handler = board_stat("handler_ns");
+	start = work_clock(CLOCK_MONOTONIC);
+	work_call(WORK_A, 1, work_turns(40 * MS));
+	took = work_clock(CLOCK_MONOTONIC) - start;
+	handler = board_stat("handler_ns") - handler;
+	counter_stop(&self->counter);
+	EXPECT_RANGE(5, 27, 100 - 100.0 * 40 * MS / took);
+	EXPECT_RANGE(5, 27, 100.0 * handler / took);
+	EXPECT_LT(throttled, board_stat("throttled"));
+	EXPECT_LT(5, self->counter.nr);
+}
+
+TEST(limits_refuse_nonsense)
+{
+	static const char *const bad[] = { "0", "-1", "many", "1x",
+					   "99999999999999999999" };
+	long long max_rate = board_read_number(MAX_RATE);
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_GT(0, board_write(MAX_RATE, bad[i]));
+		EXPECT_GT(0, board_write(MAX_CPU_PERCENT, bad[i]));
+	}
+	EXPECT_GT(0, board_write(MAX_CPU_PERCENT, "101"));
+	EXPECT_EQ(max_rate, board_read_number(MAX_RATE));
+}
+
+/* The percentage of intervals that are within 2% of @mean. */
+static double even_intervals(const struct counter *counter, u64 mean)
+{
+	size_t even = 0;
+
+	for (size_t i = 1; i < counter->nr; i++) {
+		u64 gap = counter->samples[i].time -
+			  counter->samples[i - 1].time;
+
+		even += gap > mean * 98 / 100 && gap < mean * 102 / 100;
+	}
+	return 100.0 * even / (counter->nr - 1);
+}
+
+TEST(ticks_are_jittered_unless_told_not_to)
+{
+	struct counter counter = {
+		.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD), 2000)
+	};
+
+	for (int jitter = 0; jitter <= 1; jitter++) {
+		counter.attr.config2 = NO_WINDOW | (jitter ? 0 : NO_JITTER);
+		ASSERT_EQ(0, counter_start(&counter, -1, 0));
+		work_for(40 * MS, 1);
+		counter_stop(&counter);
+		ASSERT_LT(60, counter.nr);
+		EXPECT_RANGE(jitter ? 0 : 80, jitter ? 30 : 100,
+			     even_intervals(&counter, MS / 2));
+		counter_close(&counter);
+	}
+}
+
+KMOD_TEST_MAIN

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Windows: that they are there when they should be, that they put weight on the
+ * right code, and that the weights stay honest. "make bench" says how well.
+ *
+ * vm: --icount
+ */
+#include "kmod/harness.h"
+
+#define US NSEC_PER_USEC
+
+/* Three functions take turns of @ns, and raise the word at 9 : 1 : 0. */
+static u64 work_nine_one_zero(u64 total_ns, u64 ns)
+{
+	unsigned long turns = work_turns(ns);
+	u64 raised = 0;
+
+	for (u64 i = 0; i < total_ns / (3 * ns); i++) {
+		raised += work_call(WORK_A, 9, turns);
+		raised += work_call(WORK_B, 1, turns);
+		work_call(WORK_C, 0, turns);
+	}
+	return raised;
+}
+
+static size_t windowed(const struct counter *counter)
+{
+	size_t nr = 0;
+
+	for_each_sample(sample, counter)
+		nr += sample->window > 0;
+	return nr;
+}
+
+FIXTURE(window)
+{
+	struct counter counter;
+};
+
+FIXTURE_SETUP(window)
+{
+	if (!board_read_number(SOFTPMI_SYSFS "caps/windows"))
+		SKIP(return, "there are no high-resolution timers");
+	self->counter.attr =
+		counter_at_rate(counter_of_oracle(SOURCE_WORD), 8000);
+}
+
+FIXTURE_TEARDOWN(window)
+{
+}
+
+TEST_F(window, weight_goes_to_the_code_that_caused_it)
+{
+	u64 windows = board_stat("windows"), raised;
+
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	raised = work_nine_one_zero(150 * MS, 50 * US);
+	EXPECT_EQ(raised, counter_stop(&self->counter));
+	EXPECT_RANGE(83, 95, work_share(&self->counter, WORK_A));
+	EXPECT_RANGE(6, 14, work_share(&self->counter, WORK_B));
+	EXPECT_RANGE(0, 5, work_share(&self->counter, WORK_C));
+	EXPECT_LE(windowed(&self->counter), board_stat("windows") - windows);
+}
+
+TEST_F(window, without_one_the_profile_is_that_of_time)
+{
+	u64 windows = board_stat("windows"), raised;
+
+	self->counter.attr.config2 = NO_WINDOW;
+	self->counter.attr.sample_freq = 2000;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	raised = work_nine_one_zero(100 * MS, 20 * US);
+	counter_settle(&self->counter, raised);
+	EXPECT_EQ(raised, self->counter.weight);
+	EXPECT_RANGE(20, 50, work_share(&self->counter, WORK_C));
+	EXPECT_EQ(0, windowed(&self->counter));
+	EXPECT_EQ(windows, board_stat("windows"));
+}
+
+TEST_F(window, a_period_finds_the_right_code_too)
+{
+	self->counter.attr = counter_every(counter_of_oracle(SOURCE_WORD),
+					   work_turns(500 * US));
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_nine_one_zero(150 * MS, 50 * US);
+	counter_stop(&self->counter);
+	EXPECT_RANGE(80, 97, work_share(&self->counter, WORK_A));
+	EXPECT_RANGE(0, 6, work_share(&self->counter, WORK_C));
+}
+
+TEST_F(window, weights_add_up_over_a_thousand_samples)
+{
+	u64 raised = 0;
+
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	while (self->counter.nr < 1000) {
+		raised += work_nine_one_zero(10 * MS, 333 * US);
+		counter_drain(&self->counter);
+	}
+	EXPECT_EQ(raised, counter_stop(&self->counter));
+	EXPECT_NEAR(raised, 2, self->counter.weight);
+}
+
+TEST_F(window, its_length_follows_from_the_measured_cost)
+{
+	u64 cost, shortest;
+
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_for(20 * MS, 1);
+	counter_stop(&self->counter);
+	cost = board_read_number(SOFTPMI_SYSFS "caps/irq_cost_ns");
+	shortest = board_read_number(SOFTPMI_SYSFS "caps/min_window_ns");
+	EXPECT_RANGE(1, 100 * US, cost);
+	EXPECT_RANGE(1, 20 * cost, shortest);
+	/* Nearly every window has held workload. */
+	EXPECT_RANGE(140, 180, windowed(&self->counter));
+}
+
+TEST_F(window, its_length_can_be_chosen)
+{
+	size_t as_asked = 0;
+
+	self->counter.attr.config2 = SOFTPMI_TERM_PREP(window, 100 * US);
+	self->counter.attr.sample_freq = 2000;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_for(30 * MS, 1);
+	counter_stop(&self->counter);
+	for_each_sample(sample, &self->counter)
+		as_asked += sample->window >= 90 * US &&
+			    sample->window <= 120 * US;
+	EXPECT_RANGE(45, 70, as_asked);
+}
+
+TEST_F(window, sources_that_follow_time_have_none_unless_asked)
+{
+	static const u32 sources[][2] = {
+		{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
+		{ PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+	};
+
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(sources); i++) {
+		const u32 *source = sources[i / 2];
+		bool asked = i % 2;
+
+		if (counter_try(counter_plain(source[0], source[1])))
+			continue;
+		self->counter.attr =
+			counter_at_rate(counter_of(source[0], source[1]), 4000);
+		self->counter.attr.config2 = asked ? 20 * US : 0;
+		ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+		work_spin(10 * MS);
+		counter_stop(&self->counter);
+		EXPECT_LT(20, self->counter.nr);
+		EXPECT_EQ(asked, windowed(&self->counter) > 0);
+		counter_close(&self->counter);
+	}
+}
+
+/* An interrupt adds more to this source than a window's workload does. */
+TEST_F(window, its_own_interrupts_are_taken_out)
+{
+	self->counter.attr.config = SOURCE_WORD_AND_INTERRUPTS;
+	self->counter.attr.sample_freq = 4000;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_nine_one_zero(200 * MS, 100 * US);
+	counter_stop(&self->counter);
+	EXPECT_RANGE(78, 95, work_share(&self->counter, WORK_A));
+	EXPECT_RANGE(0, 8, work_share(&self->counter, WORK_C));
+}
+
+/* One event every 2 ms: the shortest window would catch one in a thousand. */
+TEST_F(window, rare_events_still_get_a_profile)
+{
+	unsigned long turns = work_turns(2 * MS);
+
+	self->counter.attr.sample_freq = 4000;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	for (int i = 0; i < 100; i++) {
+		work_call(WORK_A, 1, 1);
+		work_call(WORK_A, 0, turns);
+	}
+	EXPECT_EQ(100, counter_stop(&self->counter));
+	EXPECT_RANGE(80, 110, self->counter.weight);
+	EXPECT_RANGE(30, 100, self->counter.nr);
+	EXPECT_RANGE(90, 100, work_share(&self->counter, WORK_A));
+}
+
+/* The same events, once in bursts between sleeps and once in one piece. */
+TEST_F(window, idle_does_not_count_against_short_runs)
+{
+	unsigned long turns = work_turns(20 * US);
+	u64 spoiled = board_stat("spoiled_windows");
+
+	self->counter.attr.sample_freq = 16000;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	for (int round = 0; round < 20; round++) {
+		for (int i = 0; i < 100; i++) {
+			work_call(WORK_A, 1, turns);
+			usleep(10);
+		}
+		work_call(WORK_B, 1, 100 * turns);
+	}
+	counter_stop(&self->counter);
+	EXPECT_NEAR(4000.0 * turns, 4, self->counter.weight);
+	EXPECT_RANGE(40, 60, work_share(&self->counter, WORK_B));
+	EXPECT_LT(spoiled, board_stat("spoiled_windows"));
+}
+
+/* Two tasks hand the CPU to each other; only one of them causes events. */
+TEST_F(window, a_task_switch_moves_no_weight_to_the_other_task)
+{
+	unsigned long turns = work_turns(20 * US);
+	int there[2], back[2];
+	u64 raised = 0;
+	char byte = 0;
+	pid_t child;
+
+	ASSERT_EQ(0, pipe(there) || pipe(back));
+	self->counter.attr.inherit = 1;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, 0));
+	child = fork();
+	if (!child) {
+		close(there[1]);
+		while (read(there[0], &byte, 1) == 1 &&
+		       !work_call(WORK_C, 0, 2 * turns) &&
+		       write(back[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+	for (int i = 0; i < 2000; i++) {
+		raised += work_call(WORK_A, 1, turns);
+		ASSERT_EQ(1, write(there[1], &byte, 1));
+		ASSERT_EQ(1, read(back[0], &byte, 1));
+	}
+	close(there[1]);
+	ASSERT_TRUE(board_reap(child));
+	EXPECT_EQ(raised, counter_stop(&self->counter));
+	EXPECT_RANGE(0, 0.05 * raised, counter_weight_of(&self->counter, child));
+	EXPECT_NEAR(raised, 10, counter_weight_of(&self->counter, gettid()));
+}
+
+FIXTURE(group)
+{
+	struct counter members[3];
+};
+
+FIXTURE_VARIANT(group)
+{
+	u64 terms;
+};
+
+FIXTURE_VARIANT_ADD(group, window){ 0 };
+FIXTURE_VARIANT_ADD(group, no_window){ NO_WINDOW };
+
+FIXTURE_SETUP(group)
+{
+	static const u64 sources[] = { SOURCE_WORD, SOURCE_SECOND_WORD,
+				       SOURCE_THIRD_WORD };
+
+	for (int i = 0; i < 3; i++) {
+		struct counter *member = &self->members[i];
+
+		member->attr =
+			counter_at_rate(counter_of_oracle(sources[i]), 4000);
+		member->attr.config2 = variant->terms;
+		member->attr.disabled = !i;
+		ASSERT_EQ(0, counter_start_in(member, 0, -1,
+					      i ? self->members[0].fd : -1, 0));
+	}
+	ASSERT_EQ(0, ioctl(self->members[0].fd, PERF_EVENT_IOC_ENABLE, 0));
+}
+
+FIXTURE_TEARDOWN(group)
+{
+}
+
+/* Raise the three words at 1 : 2 : 3. Returns the first's sum. */
+static u64 work_three_words(u64 ns)
+{
+	u64 end = work_clock(CLOCK_THREAD_CPUTIME_ID) + ns, raised = 0;
+	volatile u64 *words = work_words();
+
+	for (; work_clock(CLOCK_THREAD_CPUTIME_ID) < end; raised += 20000) {
+		for (int i = 0; i < 20000; i++) {
+			words[0] += 1;
+			words[1] += 2;
+			words[2] += 3;
+		}
+	}
+	return raised;
+}
+
+TEST_F(group, members_share_one_tick)
+{
+	u64 ticks = board_stat("ticks"), windows = board_stat("windows");
+	u64 raised = work_three_words(50 * MS);
+	const struct counter *leader = &self->members[0];
+
+	for (int i = 0; i < 3; i++) {
+		struct counter *member = &self->members[i];
+		size_t same = 0;
+
+		EXPECT_EQ((i + 1) * raised, counter_stop(member));
+		EXPECT_NEAR((i + 1) * raised, 4, member->weight);
+		EXPECT_NEAR(200, 12, member->nr);
+		for_each_sample(sample, member) {
+			for_each_sample(first, leader)
+				same += sample->ip == first->ip &&
+					sample->time - first->time < 50 * US;
+		}
+		EXPECT_NEAR(member->nr, 3, same);
+	}
+	EXPECT_NEAR(200, 12, board_stat("ticks") - ticks);
+	EXPECT_RANGE(0, 225, board_stat("windows") - windows);
+}
+
+TEST_F(group, a_member_can_leave)
+{
+	work_three_words(5 * MS);
+	counter_close(&self->members[1]);
+	counter_drain(&self->members[2]);
+	self->members[2].nr = 0;
+	work_three_words(25 * MS);
+	counter_stop(&self->members[2]);
+	EXPECT_NEAR(100, 20, self->members[2].nr);
+}
+
+KMOD_TEST_MAIN

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "kmod/board.h"
+#include "kmod/work.h"
+
+#define WORK_CPU_BYTES 64
+#define WORK_CHUNK_NS (100 * NSEC_PER_USEC)
+
+/* The linker gives the bounds of a section whose name is an identifier. */
+#define WORK_SECTION(name)                                  \
+	extern const char __start_##name[], __stop_##name[]; \
+	__attribute__((__section__(#name), __noinline__, __used__))
+#define WORK_WITHIN(name, ip) \
+	((ip) >= (uintptr_t)__start_##name && (ip) < (uintptr_t)__stop_##name)
+
+/* With a frame, even as leaves, so that a call chain shows their caller. */
+#define WORK_DEFINE(name)                                                      \
+	WORK_SECTION(name##_text)                                              \
+	static void name(volatile u64 *word, u64 step, unsigned long turns)    \
+	{                                                                      \
+		__asm__ volatile("" : : "r"(__builtin_frame_address(0)));      \
+		while (turns--)                                                \
+			*word += step;                                         \
+	}
+
+WORK_DEFINE(work_a)
+WORK_DEFINE(work_b)
+WORK_DEFINE(work_c)
+
+volatile u64 *work_words(void)
+{
+	static char *page;
+
+	if (!page) {
+		int fd = open("/dev/oracle_pmu", O_RDWR);
+
+		page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
+			    MAP_SHARED, fd, 0);
+		if (page == MAP_FAILED)
+			board_fail("/dev/oracle_pmu");
+		close(fd);
+	}
+	return (u64 *)(page + WORK_CPU_BYTES * sched_getcpu());
+}
+
+WORK_SECTION(work_caller_text)
+u64 work_call(enum work_function function, u64 step, unsigned long turns)
+{
+	static void (*const functions[])(volatile u64 *, u64, unsigned long) = {
+		work_a, work_b, work_c
+	};
+	/* Adding 0 to the real word could undo what another thread just added. */
+	volatile u64 unseen = 0, *word = step ? work_words() : &unseen;
+
+	functions[function](word, step, turns);
+	return step * turns;
+}
+
+u64 work_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	if (clock_gettime(clock, &now))
+		board_fail("clock_gettime");
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+unsigned long work_turns(u64 ns)
+{
+	static const unsigned long trial = 50000;
+	static u64 trial_ns;
+
+	if (!trial_ns) {
+		trial_ns = UINT64_MAX;
+		for (int i = 0; i < 5; i++) {
+			u64 start = work_clock(CLOCK_MONOTONIC), took;
+
+			work_call(WORK_C, 0, trial);
+			took = work_clock(CLOCK_MONOTONIC) - start;
+			if (took && took < trial_ns)
+				trial_ns = took;
+		}
+	}
+	return ns * trial / trial_ns + 1;
+}
+
+static u64 work_in(enum work_function function, u64 ns, u64 step)
+{
+	unsigned long turns = work_turns(WORK_CHUNK_NS);
+	u64 end = work_clock(CLOCK_THREAD_CPUTIME_ID) + ns, sum = 0;
+
+	do {
+		sum += work_call(function, step, turns);
+	} while (work_clock(CLOCK_THREAD_CPUTIME_ID) < end);
+	return sum;
+}
+
+u64 work_for(u64 ns, u64 step)
+{
+	return work_in(WORK_A, ns, step);
+}
+
+void work_spin(u64 ns)
+{
+	work_in(WORK_C, ns, 0);
+}
+
+bool work_holds(enum work_function function, u64 ip)
+{
+	switch (function) {
+	case WORK_A:
+		return WORK_WITHIN(work_a_text, ip);
+	case WORK_B:
+		return WORK_WITHIN(work_b_text, ip);
+	default:
+		return WORK_WITHIN(work_c_text, ip);
+	}
+}
+
+bool work_caller_holds(u64 ip)
+{
+	return WORK_WITHIN(work_caller_text, ip);
+}
+
+double work_share(const struct counter *counter, enum work_function function)
+{
+	u64 weight = 0;
+
+	for_each_sample(sample, counter)
+		weight += work_holds(function, sample->ip) ? sample->period : 0;
+	return counter->weight ? 100.0 * weight / counter->weight : 0;
+}

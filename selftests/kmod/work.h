@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Work whose true profile is known: it raises the oracle's word for the
+ * caller's CPU, so the caller must be pinned.
+ */
+#ifndef SELFTESTS_KMOD_WORK_H
+#define SELFTESTS_KMOD_WORK_H
+
+#include <time.h>
+
+#include "kmod/counter.h"
+
+#define MS NSEC_PER_MSEC
+
+/* Three equal functions, which can be told apart by address. */
+enum work_function { WORK_A, WORK_B, WORK_C, WORK_FUNCTIONS };
+
+/* The current CPU's words; the first is SOURCE_WORD. */
+volatile u64 *work_words(void);
+
+/* Add @step to the word @turns times, in @function. Returns the sum. */
+u64 work_call(enum work_function function, u64 step, unsigned long turns);
+
+/* Turns that take about @ns. The first call measures the speed. */
+unsigned long work_turns(u64 ns);
+
+/* Call WORK_A with @step for @ns of CPU time. Returns the sum. */
+u64 work_for(u64 ns, u64 step);
+
+/* Use @ns of CPU time in WORK_C, raising nothing. */
+void work_spin(u64 ns);
+
+/* Whether @ip is in @function; or in work_call(), which calls them all. */
+bool work_holds(enum work_function function, u64 ip);
+bool work_caller_holds(u64 ip);
+
+/* The percentage of @counter's weight that lies in @function. */
+double work_share(const struct counter *counter, enum work_function function);
+
+u64 work_clock(clockid_t clock);
+
+#endif /* SELFTESTS_KMOD_WORK_H */
