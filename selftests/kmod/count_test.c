@@ -60,9 +60,9 @@ TEST(a_group_is_read_at_once)
 
 TEST(page_faults_are_a_source)
 {
-	struct counter counter = {
-		.attr = counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS)
-	};
+	struct counter counter = { .attr = counter_of(
+					   PERF_TYPE_SOFTWARE,
+					   PERF_COUNT_SW_PAGE_FAULTS) };
 	size_t page = getpagesize();
 	volatile char *memory = mmap(NULL, 200 * page, PROT_READ | PROT_WRITE,
 				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -97,9 +97,8 @@ FIXTURE_TEARDOWN(hardware)
 
 TEST_F(hardware, count_and_weights_agree_with_the_cpu_pmu)
 {
-	struct counter plain = {
-		.attr = counter_plain(PERF_TYPE_HARDWARE, variant->config)
-	};
+	struct counter plain = { .attr = counter_plain(PERF_TYPE_HARDWARE,
+						       variant->config) };
 	struct counter ours = {
 		.attr = counter_at_rate(
 			counter_of(PERF_TYPE_HARDWARE, variant->config), 4000)
@@ -126,9 +125,9 @@ FIXTURE_VARIANT(wrap)
 	bool freq;
 };
 
-FIXTURE_VARIANT_ADD(wrap, counting){ 0 };
+FIXTURE_VARIANT_ADD(wrap, counting){ 0, false };
 FIXTURE_VARIANT_ADD(wrap, at_a_rate){ 100, true };
-FIXTURE_VARIANT_ADD(wrap, longer_period_than_the_register){ 1ULL << 40 };
+FIXTURE_VARIANT_ADD(wrap, longer_period_than_the_register){ 1ULL << 40, false };
 
 FIXTURE_SETUP(wrap)
 {

@@ -13,8 +13,8 @@
 #include "kmod/work.h"
 
 #define COUNTER_RING_BYTES (2 << 20)
-#define COUNTER_FIELDS                                                  \
-	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |          \
+#define COUNTER_FIELDS                                         \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT)
 
 u32 counter_pmu_type(const char *pmu)

@@ -42,9 +42,9 @@ struct counter {
 	u64 weight; /* a sample without a period stands for attr.sample_period */
 };
 
-#define for_each_sample(sample, counter)                   \
-	for (const struct sample *sample = (counter)->samples; \
-	     sample < (counter)->samples + (counter)->nr; sample++)
+#define for_each_sample(each, counter)                       \
+	for (const struct sample *each = (counter)->samples; \
+	     each < (counter)->samples + (counter)->nr; each++)
 
 u32 counter_pmu_type(const char *pmu);
 

@@ -17,15 +17,24 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 120
 
-#define EXPECT_RANGE(low, high, seen)                                       \
-	do {                                                                \
-		double low_ = (low), high_ = (high), seen_ = (seen);        \
-									    \
-		EXPECT_TRUE(low_ <= seen_ && seen_ <= high_)                \
-		TH_LOG("%s is %.2f, not from %.2f to %.2f", #seen, seen_, low_, high_); \
+#define EXPECT_THAT(condition, ...)          \
+	do {                                 \
+		EXPECT_TRUE(condition)       \
+		{                            \
+			TH_LOG(__VA_ARGS__); \
+		}                            \
 	} while (0)
 
-#define EXPECT_NEAR(wanted, percent, seen)                \
+#define EXPECT_RANGE(low, high, seen)                                          \
+	do {                                                                   \
+		double low_ = (low), high_ = (high), seen_ = (seen);           \
+                                                                               \
+		EXPECT_THAT(low_ <= seen_ && seen_ <= high_,                   \
+			    "%s is %.2f, not from %.2f to %.2f", #seen, seen_, \
+			    low_, high_);                                      \
+	} while (0)
+
+#define EXPECT_NEAR(wanted, percent, seen)               \
 	EXPECT_RANGE((wanted) * (1 - (percent) / 100.0), \
 		     (wanted) * (1 + (percent) / 100.0), seen)
 

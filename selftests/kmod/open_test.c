@@ -91,10 +91,12 @@ TEST(every_generic_event_has_a_name)
 		snprintf(path, sizeof(path), SOFTPMI_SYSFS "events/%.63s",
 			 alias->name);
 		terms = board_read(path);
-		EXPECT_TRUE(strstr(terms, "event=") &&
-			    term_value(terms, "event=") == alias->config &&
-			    term_value(terms, "source_type=") == alias->type)
-		TH_LOG("%s is '%s'", alias->name, terms);
+		EXPECT_THAT(strstr(terms, "event=") &&
+				    term_value(terms, "event=") ==
+					    alias->config &&
+				    term_value(terms, "source_type=") ==
+					    alias->type,
+			    "%s is '%s'", alias->name, terms);
 	}
 }
 
@@ -109,9 +111,9 @@ TEST(a_generic_event_samples_wherever_it_counts)
 		int ours = counter_try(counter_at_rate(
 			counter_of(alias->type, alias->config), 100));
 
-		EXPECT_EQ(!plain, !ours)
-		TH_LOG("%s: errno %d, but %d through softpmi", alias->name,
-		       plain, ours);
+		EXPECT_THAT(!plain == !ours,
+			    "%s: errno %d, but %d through softpmi", alias->name,
+			    plain, ours);
 	}
 }
 
@@ -167,8 +169,10 @@ TEST(unfit_sources_are_refused)
 	if (*board_read("/sys/bus/event_source/devices/uprobe/type"))
 		types[4] = counter_pmu_type("uprobe");
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		EXPECT_EQ(EOPNOTSUPP, counter_try(counter_of(types[i], 1)))
-		TH_LOG("source type %u", types[i]);
+		int err = counter_try(counter_of(types[i], 1));
+
+		EXPECT_THAT(err == EOPNOTSUPP, "errno %d for type %u", err,
+			    types[i]);
 	}
 }
 

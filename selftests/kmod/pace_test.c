@@ -104,7 +104,8 @@ TEST_F(pace, the_timer_follows_the_rate_of_events)
 {
 	u64 ticks[2];
 
-	self->counter.attr = counter_every(self->source, 8 * work_turns(MS / 4));
+	self->counter.attr =
+		counter_every(self->source, 8 * work_turns(MS / 4));
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	for (int fast = 0; fast <= 1; fast++) {
 		work_for(20 * MS, fast ? 8 : 1);
@@ -229,8 +230,8 @@ static double even_intervals(const struct counter *counter, u64 mean)
 	size_t even = 0;
 
 	for (size_t i = 1; i < counter->nr; i++) {
-		u64 gap = counter->samples[i].time -
-			  counter->samples[i - 1].time;
+		u64 gap =
+			counter->samples[i].time - counter->samples[i - 1].time;
 
 		even += gap > mean * 98 / 100 && gap < mean * 102 / 100;
 	}

@@ -10,13 +10,25 @@
 
 /* Samples hold registers in the order of their numbers. */
 #if defined(__aarch64__)
-enum { REG_STACK = PERF_REG_ARM64_SP, REG_CODE = PERF_REG_ARM64_PC };
+enum {
+	REG_STACK = PERF_REG_ARM64_SP,
+	REG_CODE = PERF_REG_ARM64_PC
+};
 #elif defined(__arm__)
-enum { REG_STACK = PERF_REG_ARM_SP, REG_CODE = PERF_REG_ARM_PC };
+enum {
+	REG_STACK = PERF_REG_ARM_SP,
+	REG_CODE = PERF_REG_ARM_PC
+};
 #elif defined(__riscv)
-enum { REG_STACK = PERF_REG_RISCV_SP, REG_CODE = PERF_REG_RISCV_PC };
+enum {
+	REG_STACK = PERF_REG_RISCV_SP,
+	REG_CODE = PERF_REG_RISCV_PC
+};
 #else
-enum { REG_STACK = PERF_REG_X86_SP, REG_CODE = PERF_REG_X86_IP };
+enum {
+	REG_STACK = PERF_REG_X86_SP,
+	REG_CODE = PERF_REG_X86_IP
+};
 #endif
 
 /* Spend @ns mostly in the kernel, raising the word a little between calls. */
@@ -144,11 +156,10 @@ TEST_F(sample, has_user_registers_and_stack)
 
 TEST(a_kernel_sample_has_both_call_chains)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(
-			counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
-			4000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of(PERF_TYPE_SOFTWARE,
+						      PERF_COUNT_SW_CPU_CLOCK),
+					   4000) };
 	size_t in_kernel = 0, with_user = 0;
 
 	counter.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -187,9 +198,9 @@ FIXTURE_VARIANT(exclude)
 	u64 config, terms;
 };
 
-FIXTURE_VARIANT_ADD(exclude, clock){ "software", PERF_COUNT_SW_CPU_CLOCK };
+FIXTURE_VARIANT_ADD(exclude, clock){ "software", PERF_COUNT_SW_CPU_CLOCK, 0 };
 FIXTURE_VARIANT_ADD(exclude, unfiltered){ "oracle_nofilter",
-					  SOURCE_WORD_AND_INTERRUPTS };
+					  SOURCE_WORD_AND_INTERRUPTS, 0 };
 FIXTURE_VARIANT_ADD(exclude, unfiltered_no_window){ "oracle_nofilter",
 						    SOURCE_WORD_AND_INTERRUPTS,
 						    NO_WINDOW };
@@ -253,11 +264,10 @@ TEST(a_source_that_can_filter_gets_the_flags)
 
 TEST(exclude_idle_leaves_the_idle_task_out)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(
-			counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
-			1000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of(PERF_TYPE_SOFTWARE,
+						      PERF_COUNT_SW_CPU_CLOCK),
+					   1000) };
 
 	for (int exclude = 0; exclude <= 1; exclude++) {
 		counter.attr.exclude_idle = exclude;

@@ -209,11 +209,10 @@ TEST(enable_on_exec_starts_at_the_exec)
 /* Each gets less CPU time than one interval, so most see no tick at all. */
 TEST(short_lived_children_get_their_samples)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(
-			counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
-			1000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of(PERF_TYPE_SOFTWARE,
+						      PERF_COUNT_SW_CPU_CLOCK),
+					   1000) };
 	size_t in_children = 0;
 
 	counter.attr.inherit = 1;

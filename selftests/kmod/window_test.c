@@ -235,7 +235,8 @@ TEST_F(window, a_task_switch_moves_no_weight_to_the_other_task)
 	close(there[1]);
 	ASSERT_TRUE(board_reap(child));
 	EXPECT_EQ(raised, counter_stop(&self->counter));
-	EXPECT_RANGE(0, 0.05 * raised, counter_weight_of(&self->counter, child));
+	EXPECT_RANGE(0, 0.05 * raised,
+		     counter_weight_of(&self->counter, child));
 	EXPECT_NEAR(raised, 10, counter_weight_of(&self->counter, gettid()));
 }
 

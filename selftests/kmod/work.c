@@ -11,20 +11,20 @@
 #define WORK_CHUNK_NS (100 * NSEC_PER_USEC)
 
 /* The linker gives the bounds of a section whose name is an identifier. */
-#define WORK_SECTION(name)                                  \
+#define WORK_SECTION(name)                                   \
 	extern const char __start_##name[], __stop_##name[]; \
 	__attribute__((__section__(#name), __noinline__, __used__))
 #define WORK_WITHIN(name, ip) \
 	((ip) >= (uintptr_t)__start_##name && (ip) < (uintptr_t)__stop_##name)
 
 /* With a frame, even as leaves, so that a call chain shows their caller. */
-#define WORK_DEFINE(name)                                                      \
-	WORK_SECTION(name##_text)                                              \
-	static void name(volatile u64 *word, u64 step, unsigned long turns)    \
-	{                                                                      \
-		__asm__ volatile("" : : "r"(__builtin_frame_address(0)));      \
-		while (turns--)                                                \
-			*word += step;                                         \
+#define WORK_DEFINE(name)                                                   \
+	WORK_SECTION(name##_text)                                           \
+	static void name(volatile u64 *word, u64 step, unsigned long turns) \
+	{                                                                   \
+		__asm__ volatile("" : : "r"(__builtin_frame_address(0)));   \
+		while (turns--)                                             \
+			*word += step;                                      \
 	}
 
 WORK_DEFINE(work_a)
@@ -50,9 +50,9 @@ volatile u64 *work_words(void)
 WORK_SECTION(work_caller_text)
 u64 work_call(enum work_function function, u64 step, unsigned long turns)
 {
-	static void (*const functions[])(volatile u64 *, u64, unsigned long) = {
-		work_a, work_b, work_c
-	};
+	static void (*const functions[])(volatile u64 *, u64,
+					 unsigned long) = { work_a, work_b,
+							    work_c };
 	/* Adding 0 to the real word could undo what another thread just added. */
 	volatile u64 unseen = 0, *word = step ? work_words() : &unseen;
 

@@ -13,7 +13,12 @@
 #define MS NSEC_PER_MSEC
 
 /* Three equal functions, which can be told apart by address. */
-enum work_function { WORK_A, WORK_B, WORK_C, WORK_FUNCTIONS };
+enum work_function {
+	WORK_A,
+	WORK_B,
+	WORK_C,
+	WORK_FUNCTIONS
+};
 
 /* The current CPU's words; the first is SOURCE_WORD. */
 volatile u64 *work_words(void);
