@@ -575,11 +575,10 @@ struct softpmi_span {
 	{
 		softpmi_span_end(name_);
 	}
-
-      private:
-	softpmi_span(const softpmi_span &);
-	softpmi_span &operator=(const softpmi_span &);
-	const char *name_;
+#if __cplusplus >= 201103L
+	softpmi_span(const softpmi_span &) = delete;
+#endif
+	const char *const name_;
 };
 #endif
 
