@@ -115,17 +115,18 @@ size_t text_width(const char *str)
 	return width;
 }
 
-char *text_fit(const char *str, size_t width)
+char *text_fit(const char *str, size_t width, size_t tail)
 {
 	char *text = text_escape(str), *fitted;
-	size_t total = text_measure(text), seen = 0, head, tail;
+	size_t total = text_measure(text), seen = 0, head;
 	const char *pos = text, *head_end = text;
 
 	if (total <= width)
 		return text;
 	width = width > strlen(TEXT_ELLIPSIS) ? width - strlen(TEXT_ELLIPSIS) :
 						0;
-	tail = width / 3;
+	if (tail > width)
+		tail = width;
 	head = width - tail;
 	while (total - seen > tail) {
 		seen += text_advance(&pos);

@@ -17,8 +17,11 @@ char *text_escape(const char *str);
 /* A JSON string with its quotes. A byte that is not UTF-8 reads as \xNN. */
 char *text_quote_json(const char *str);
 
-/* Escaped @str in at most @width columns, with ".." for a middle left out. */
-char *text_fit(const char *str, size_t width);
+/*
+ * Escaped @str in at most @width columns. If it is longer, ".." replaces what
+ * comes before its last @tail columns.
+ */
+char *text_fit(const char *str, size_t width, size_t tail);
 
 /* The columns that @str takes once it is escaped. */
 size_t text_width(const char *str);

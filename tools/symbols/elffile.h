@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * An ELF file of any class and byte order. libelf parses its headers. Tables
+ * are read through small windows and never mapped, which keeps the recorder
+ * small and survives a file that is cut while it is open.
+ */
+#ifndef SOFTPMI_SYMBOLS_ELFFILE_H
+#define SOFTPMI_SYMBOLS_ELFFILE_H
+
+#include <gelf.h>
+
+#include "perfdata/trailer.h"
+
+struct elffile {
+	int fd;
+	Elf *elf;
+	GElf_Ehdr ehdr;
+	struct perfdata_build_id build_id;
+};
+
+/* A view of one section. */
+struct elfwindow {
+	const struct elffile *file;
+	GElf_Shdr shdr;
+	u64 start;
+	size_t len;
+	char bytes[PERFDATA_NAME_MAX];
+};
+
+/* Open @path for reading if it is a regular file; else a negative errno. */
+int elffile_open_fd(const char *path);
+
+/* These return NULL, silently, for anything but an ELF file. */
+struct elffile *elffile_open(const char *path);
+struct elffile *elffile_from_memory(const void *image, size_t size);
+/* Takes @fd over, come what may. */
+struct elffile *elffile_adopt(int fd);
+/* The image in the .gnu_debugdata section, known as MiniDebugInfo. */
+struct elffile *elffile_open_minidebug(const struct elffile *file);
+
+void elffile_close(struct elffile *file);
+
+/* Whether both were opened from one file. */
+bool elffile_same(const struct elffile *a, const struct elffile *b);
+
+/* The executable segments, in an array that the caller frees. */
+struct perfdata_segment *elffile_segments(const struct elffile *file,
+					  size_t *nr);
+
+/* The file name in .gnu_debuglink, which the caller frees, or NULL. */
+char *elffile_debuglink(const struct elffile *file, u32 *crc);
+u32 elffile_crc(const struct elffile *file);
+
+bool elffile_section(const struct elffile *file, size_t index, GElf_Shdr *shdr);
+const char *elffile_section_name(const struct elffile *file,
+				 const GElf_Shdr *shdr);
+
+#define elffile_for_each_section(file, shdr) \
+	for (size_t shdr##_index = 1;        \
+	     elffile_section(file, shdr##_index, &shdr); shdr##_index++)
+
+void elfwindow_init(struct elfwindow *win, const struct elffile *file,
+		    const GElf_Shdr *shdr);
+
+/* What these return is valid until the next call; NULL is past the end. */
+const void *elfwindow_bytes(struct elfwindow *win, u64 offset, size_t len);
+const char *elfwindow_string(struct elfwindow *win, u64 offset);
+
+bool elfwindow_symbol(struct elfwindow *win, u64 index, GElf_Sym *sym);
+/* From a section of either kind; r_addend is 0 where there is none. */
+bool elfwindow_relocation(struct elfwindow *win, u64 index, GElf_Rela *rela);
+
+#endif /* SOFTPMI_SYMBOLS_ELFFILE_H */
