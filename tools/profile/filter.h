@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Restricts a recording to a range of time, or to the spans of one name. */
+#ifndef SOFTPMI_PROFILE_FILTER_H
+#define SOFTPMI_PROFILE_FILTER_H
+
+#include "perfdata/record.h"
+#include "util/strpool.h"
+
+/* Whose samples an open span takes in. */
+enum filter_scope {
+	FILTER_THREAD,
+	FILTER_PROCESS,
+	FILTER_ALL,
+};
+
+struct filter_time {
+	bool set;
+	bool relative; /* to the first sample */
+	u64 ns;
+};
+
+/* Zeroed, it lets everything through. Both times are inclusive. */
+struct filter_opts {
+	struct filter_time from, to;
+	const char *span;
+	enum filter_scope scope;
+};
+
+/* Starts zeroed, but for @opts. */
+struct filter {
+	const struct filter_opts *opts;
+	bool sampled;
+	u64 first, last; /* the times of the samples, passed or not */
+	u64 passed;
+
+	struct hashmap thread_depth, process_depth; /* of open spans, by id */
+	u64 nr_spans;
+	const char *other_spans[8];
+	size_t nr_other_spans;
+	struct strpool names;
+};
+
+/* "FROM,TO" in seconds, each optional. Returns 0 or -EINVAL, silently. */
+int filter_parse_time(struct filter_opts *opts, const char *str);
+
+static inline bool filter_is_set(const struct filter_opts *opts)
+{
+	return opts->from.set || opts->to.set || opts->span;
+}
+
+/* Call for every record, in time order. */
+bool filter_passes(struct filter *filter, const struct perfdata_record *record);
+
+/* At the end: say why nothing passed. -ENOENT if there is no such span. */
+int filter_explain(const struct filter *filter);
+
+void filter_clear(struct filter *filter);
+
+#endif /* SOFTPMI_PROFILE_FILTER_H */

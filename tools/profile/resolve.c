@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
+
+#include "profile/resolve.h"
+
+const char location_unknown[] = "[unknown]";
+
+void resolver_init(struct resolver *resolver, const struct namer_opts *opts,
+		   const struct perfdata_reader *reader)
+{
+	resolver->namer = namer_new(opts, perfdata_reader_env(reader),
+				    perfdata_reader_trailer(reader));
+}
+
+void resolver_note(struct resolver *resolver,
+		   const struct perfdata_record *record)
+{
+	const char *anchor = tasks_kernel_anchor(record);
+
+	if (anchor)
+		namer_anchor_kernel(resolver->namer, anchor,
+				    record->mmap.pgoff);
+	tasks_apply(&resolver->tasks, record);
+}
+
+static void location_set_dso(struct location *loc, const struct dso *dso)
+{
+	loc->dso = dso->path;
+	loc->dso_name = dso->name;
+}
+
+static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
+				   struct location *loc)
+{
+	const struct map *map = tasks_find_kernel(&resolver->tasks, addr);
+	struct dso_list *dsos = &resolver->tasks.dsos;
+	const struct namer_result *sym;
+
+	if (map)
+		location_set_dso(loc, map->dso);
+	if (map && map->dso->kind == DSO_KSYMBOL) {
+		loc->symbol = namer_intern(resolver->namer, map->dso->path);
+		loc->offset = addr - map->start;
+		return;
+	}
+	/* Without the kernel's map, nothing tells where KASLR put it. */
+	if (!resolver->tasks.kernel.dso && !namer_has_kernel(resolver->namer))
+		return;
+	sym = namer_find_kernel(resolver->namer, addr);
+	if (!sym->name)
+		return;
+
+	if (map && map->dso->kind == DSO_MODULE) {
+		/* The list may be from a time when another module lay here. */
+		if (!sym->module || strcmp(sym->module, map->dso->name))
+			return;
+	} else if (sym->module) {
+		/* It was loaded after the recording began. */
+		location_set_dso(loc,
+				 dso_list_get(dsos, DSO_MODULE, sym->module));
+	} else if (!map) {
+		location_set_dso(loc, dso_list_get(dsos, DSO_KERNEL,
+						   DSO_KERNEL_PATH));
+	}
+	loc->symbol = sym->name;
+	loc->offset = addr - sym->start;
+}
+
+static void resolver_locate_user(struct resolver *resolver,
+				 const struct task *task, u64 addr,
+				 __maybe_unused u64 time, bool want_symbol,
+				 struct location *loc)
+{
+	const struct map *map = maps_find(task->process->maps, addr);
+	const struct namer_result *sym;
+
+	if (!map)
+		return;
+	location_set_dso(loc, map->dso);
+	if (!want_symbol)
+		return;
+	sym = namer_find(resolver->namer, map->dso, map_offset(map, addr));
+	if (sym->name) {
+		loc->symbol = sym->name;
+		loc->offset = map_offset(map, addr) - sym->start;
+	}
+}
+
+void resolver_locate(struct resolver *resolver, const struct task *task,
+		     u64 time, const struct frame *frame, bool want_symbol,
+		     struct location *loc)
+{
+	*loc = (struct location){
+		.dso = location_unknown,
+		.dso_name = location_unknown,
+		.symbol = location_unknown,
+	};
+	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
+		resolver_locate_kernel(resolver, frame_site(frame), loc);
+	else if (frame->cpumode == PERF_RECORD_MISC_USER)
+		resolver_locate_user(resolver, task, frame_site(frame), time,
+				     want_symbol, loc);
+	loc->offset += frame->returns;
+}
+
+void resolver_clear(struct resolver *resolver)
+{
+	namer_free(resolver->namer);
+	tasks_clear(&resolver->tasks);
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From an address in a task, at some time, to a binary and a function. */
+#ifndef SOFTPMI_PROFILE_RESOLVE_H
+#define SOFTPMI_PROFILE_RESOLVE_H
+
+#include "perfdata/reader.h"
+#include "profile/frames.h"
+#include "profile/tasks.h"
+#include "symbols/namer.h"
+
+/* The strings live as long as the resolver. Equal ones are the same pointer. */
+struct location {
+	const char *dso; /* the path */
+	const char *dso_name; /* short */
+	const char *symbol;
+	u64 offset; /* from the start of @symbol */
+};
+
+/* The dso and the symbol of a location that has none. */
+extern const char location_unknown[];
+
+struct resolver {
+	struct tasks tasks;
+	struct namer *namer;
+};
+
+/* @opts and @reader must outlive @resolver, which starts zeroed. */
+void resolver_init(struct resolver *resolver, const struct namer_opts *opts,
+		   const struct perfdata_reader *reader);
+
+/* Pass every record but samples, in time order. */
+void resolver_note(struct resolver *resolver,
+		   const struct perfdata_record *record);
+
+/* Without @want_symbol, no symbols are read and the symbol may be unknown. */
+void resolver_locate(struct resolver *resolver, const struct task *task,
+		     u64 time, const struct frame *frame, bool want_symbol,
+		     struct location *loc);
+
+void resolver_clear(struct resolver *resolver);
+
+#endif /* SOFTPMI_PROFILE_RESOLVE_H */
