@@ -8,6 +8,8 @@
 #include "util/diag.h"
 
 static const struct command *const commands[] = {
+	&report_command,
+	&script_command,
 	NULL,
 };
 

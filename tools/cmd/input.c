@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cmd/input.h"
+#include "util/alloc.h"
+#include "util/diag.h"
+
+struct replay_opts input_opts = { .input = "perf.data" };
+bool input_quiet;
+
+int input_parse_time(const char *arg)
+{
+	if (!filter_parse_time(&input_opts.filter, arg))
+		return 0;
+	diag_error(
+		"'%s' is not a range of time: give FROM,TO in seconds, such as 12.5,13 or +0,+2",
+		arg);
+	return -EINVAL;
+}
+
+int input_parse_scope(const char *arg)
+{
+	static const char *const names[] = {
+		[FILTER_THREAD] = "thread",
+		[FILTER_PROCESS] = "process",
+		[FILTER_ALL] = "all",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!strcmp(arg, names[i])) {
+			input_opts.filter.scope = i;
+			return 0;
+		}
+	}
+	diag_error("unknown scope '%s': give thread, process or all", arg);
+	return -EINVAL;
+}
+
+/* A mistyped path would otherwise show only as missing names. */
+static int input_check_path(const char *option, const char *path, mode_t type)
+{
+	struct stat st;
+
+	if (stat(path, &st) || access(path, R_OK)) {
+		diag_error("cannot read %s '%s': %m", option, path);
+		return -ENOENT;
+	}
+	if ((st.st_mode & S_IFMT) != type) {
+		diag_error("%s takes a %s, and '%s' is not one", option,
+			   type == S_IFDIR ? "directory" : "regular file",
+			   path);
+		return -EINVAL;
+	}
+	return 0;
+}
+
+int input_parse_sysroot(const char *arg)
+{
+	input_opts.namer.paths.sysroot = arg;
+	return input_check_path("--sysroot", arg, S_IFDIR);
+}
+
+int input_parse_debug_dir(const char *arg)
+{
+	struct debugfile_paths *paths = &input_opts.namer.paths;
+
+	paths->dirs =
+		xreallocarray(paths->dirs, paths->nr_dirs + 1, sizeof(arg));
+	paths->dirs[paths->nr_dirs++] = arg;
+	return input_check_path("--debug-dir", arg, S_IFDIR);
+}
+
+int input_parse_kallsyms(const char *arg)
+{
+	input_opts.namer.kallsyms = arg;
+	return input_check_path("--kallsyms", arg, S_IFREG);
+}
+
+int input_run(int (*print)(struct out *out, struct replay *replay))
+{
+	struct replay *replay = replay_open(&input_opts);
+	int err, out_err;
+	struct out *out;
+
+	if (!replay)
+		return EXIT_FAILURE;
+	signal(SIGPIPE, SIG_IGN);
+	out = out_open(STDOUT_FILENO);
+	err = print(out, replay);
+	out_err = out_close(out);
+	if (!err && !out_err && !input_quiet)
+		namer_explain(replay->resolver.namer);
+	replay_close(replay);
+	return err || (out_err && out_err != -EPIPE) ? EXIT_FAILURE :
+						       EXIT_SUCCESS;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the subcommands that read a recording have in common. */
+#ifndef SOFTPMI_CMD_INPUT_H
+#define SOFTPMI_CMD_INPUT_H
+
+#include "cmd/options.h"
+#include "output/out.h"
+#include "profile/replay.h"
+
+extern struct replay_opts input_opts;
+extern bool input_quiet;
+
+int input_parse_time(const char *arg);
+int input_parse_scope(const char *arg);
+int input_parse_sysroot(const char *arg);
+int input_parse_debug_dir(const char *arg);
+int input_parse_kallsyms(const char *arg);
+
+/* clang-format off */
+#define INPUT_OPTIONS \
+	OPT_STRING('i', "input", "FILE", &input_opts.input, \
+		   "the recording (perf.data); - is standard input"), \
+	OPT_PARSE(0, "time", "FROM,TO", input_parse_time, \
+		  "only this range, in seconds as script prints them;\n" \
+		  "+N counts from the first sample; either may be empty"), \
+	OPT_STRING(0, "span", "NAME", &input_opts.filter.span, \
+		   "only what lies in the spans of this name"), \
+	OPT_PARSE(0, "span-scope", "SCOPE", input_parse_scope, \
+		  "what a span covers: its thread (the default),\n" \
+		  "its process, or all"), \
+	OPT_PARSE(0, "sysroot", "DIR", input_parse_sysroot, \
+		  "a copy of the recorded machine's files"), \
+	OPT_PARSE(0, "symfs", "DIR", input_parse_sysroot, NULL), \
+	OPT_PARSE(0, "debug-dir", "DIR", input_parse_debug_dir, \
+		  "holds debug files, loose or under .build-id/;\n" \
+		  "may be repeated"), \
+	OPT_PARSE(0, "buildid-dir", "DIR", input_parse_debug_dir, NULL), \
+	OPT_PARSE(0, "kallsyms", "FILE", input_parse_kallsyms, \
+		  "a copy of the recorded machine's /proc/kallsyms"), \
+	OPT_FLAG(0, "no-demangle", &input_opts.namer.mangled, \
+		 "leave C++ names mangled"), \
+	OPT_FLAG('q', "quiet", &input_quiet, \
+		 "no headings, and no warnings of missing symbols")
+/* clang-format on */
+
+/*
+ * Open the recording, let @print write to standard output, and say what the
+ * user should know of the input. Returns the exit status.
+ */
+int input_run(int (*print)(struct out *out, struct replay *replay));
+
+#endif /* SOFTPMI_CMD_INPUT_H */

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "output/json.h"
+
+/* Every member but an object's first is written with the comma before it. */
+static void json_key(struct out *out, const char *key)
+{
+	out_puts(out, ", \"");
+	out_puts(out, key);
+	out_puts(out, "\": ");
+}
+
+static void json_string(struct out *out, const char *key, const char *value)
+{
+	json_key(out, key);
+	if (value)
+		out_quoted(out, value);
+	else
+		out_puts(out, "null");
+}
+
+static void json_integer(struct out *out, const char *key, u64 value)
+{
+	json_key(out, key);
+	out_decimal(out, value, 0, ' ');
+}
+
+static void json_real(struct out *out, const char *key, double value)
+{
+	json_key(out, key);
+	if (isfinite(value))
+		out_printf(out, "%.12g", value);
+	else
+		out_puts(out, "null");
+}
+
+static void json_print_field(struct out *out, const struct profile_key *key,
+			     enum profile_field field)
+{
+	out_printf(out, "\"%s\": ", profile_field_names[field]);
+	if (profile_key_text(key, field))
+		out_quoted(out, profile_key_text(key, field));
+	else
+		out_printf(out, "%d", profile_key_number(key, field));
+}
+
+static void json_print_row(struct out *out, const struct profile *profile,
+			   const struct profile_event *event,
+			   const struct profile_row *row)
+{
+	struct share share = tally_share(&row->tally, &event->tally);
+
+	for (size_t i = 0; i < profile->sort.nr; i++) {
+		out_puts(out, i ? ", " : "{");
+		json_print_field(out, &row->key, profile->sort.fields[i]);
+	}
+	json_integer(out, "samples", row->tally.samples);
+	json_integer(out, "weight", row->tally.weight);
+	json_real(out, "share", share.value);
+	json_real(out, "share_low", share.low);
+	json_real(out, "share_high", share.high);
+	if (event->ratio.key)
+		json_real(out, event->ratio.key,
+			  profile_ratio(profile, event, row).value);
+	out_putc(out, '}');
+}
+
+static void json_print_summary(struct out *out, const struct profile *profile,
+			       const struct profile_event *event)
+{
+	const struct perfdata_event_info *info = &event->event->info;
+
+	json_string(out, "route", perfdata_route_name(info->route));
+	json_integer(out, "samples", event->tally.samples);
+	json_integer(out, "weight", event->tally.weight);
+	if (info->flags & PERFDATA_EVENT_HAS_TOTAL)
+		json_integer(out, "count", info->total);
+	else
+		json_string(out, "count", NULL);
+	json_integer(out, "unsampled", info->unsampled);
+	json_integer(out, "throttled", event->throttled);
+	json_string(out, "time_profile_warning", event->doubt.cause);
+	if (event->event->unit) {
+		json_string(out, "unit", event->event->unit);
+		json_real(out, "scale", event->event->scale);
+	}
+	if (event->ratio.key) {
+		json_real(out, event->ratio.key,
+			  profile_ratio(profile, event, NULL).value);
+		json_string(out, "numerator", event->ratio.numerator->name);
+		json_string(out, "denominator", event->ratio.denominator->name);
+	}
+}
+
+static void json_print_event(struct out *out, const struct profile *profile,
+			     const struct profile_event *event)
+{
+	out_puts(out, "{\"name\": ");
+	out_quoted(out, event->event->name);
+	json_print_summary(out, profile, event);
+	json_key(out, "rows");
+	out_putc(out, '[');
+	for (size_t i = 0; i < event->nr_rows && !out->error; i++) {
+		out_puts(out, i ? ",\n  " : "\n  ");
+		json_print_row(out, profile, event, event->rows[i]);
+	}
+	out_puts(out, "]}");
+}
+
+void json_print(struct out *out, const struct profile *profile)
+{
+	const char *separator = "\n ";
+
+	out_puts(out, "{\"lost\": ");
+	out_decimal(out, profile->lost, 0, ' ');
+	json_key(out, "damaged");
+	out_puts(out, profile->damaged ? "true" : "false");
+	json_key(out, "events");
+	out_putc(out, '[');
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		if (!profile_shows(&profile->events[i]))
+			continue;
+		out_puts(out, separator);
+		json_print_event(out, profile, &profile->events[i]);
+		separator = ",\n ";
+	}
+	out_puts(out, "]}\n");
+}
