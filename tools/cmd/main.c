@@ -8,9 +8,8 @@
 #include "util/diag.h"
 
 static const struct command *const commands[] = {
-	&report_command,
-	&script_command,
-	NULL,
+	&record_command, &report_command, &script_command,
+	&list_command,	 &clock_command,  NULL,
 };
 
 static void main_print_usage(FILE *out)
@@ -42,19 +41,19 @@ static int main_dispatch(int argc, char **argv)
 	const struct command *cmd;
 	int first;
 
-	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "version")) {
+	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "version")) {
 		puts("softpmi " SOFTPMI_VERSION);
 		return EXIT_SUCCESS;
 	}
-	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") ||
-	    !strcmp(argv[0], "help")) {
-		if (argc > 1)
-			options_print_help(main_find_command(argv[1]));
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") ||
+	    !strcmp(argv[1], "help")) {
+		if (argc > 2)
+			options_print_help(main_find_command(argv[2]));
 		else
 			main_print_usage(stdout);
 		return EXIT_SUCCESS;
 	}
-	cmd = main_find_command(argv[0]);
+	cmd = main_find_command(argv[1]);
 	first = options_parse(cmd, argc, argv);
 	return cmd->run(argc - first, argv + first);
 }
@@ -67,7 +66,7 @@ int main(int argc, char **argv)
 		main_print_usage(stderr);
 		return EXIT_MISUSE;
 	}
-	status = main_dispatch(argc - 1, argv + 1);
+	status = main_dispatch(argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && errno != EPIPE && !status) {
 		diag_error("cannot write to standard output: %m");
 		return EXIT_FAILURE;

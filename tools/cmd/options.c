@@ -24,9 +24,16 @@ static const struct option_spec options_help = {
 struct options_table {
 	const struct option_spec *specs[OPTIONS_MAX];
 	struct option longs[OPTIONS_MAX + 1];
-	char letters[2 * OPTIONS_MAX + 3];
+	char letters[3 * OPTIONS_MAX + 3];
 	int nr;
 };
+
+static char **options_argv;
+
+char **options_get_argv(void)
+{
+	return options_argv;
+}
 
 static void options_print_one(const struct option_spec *spec)
 {
@@ -38,7 +45,8 @@ static void options_print_one(const struct option_spec *spec)
 	else
 		width = printf("      --%s", spec->name);
 	if (spec->arg)
-		width += printf(" %s", spec->arg);
+		width +=
+			printf(spec->arg_optional ? "[=%s]" : " %s", spec->arg);
 	if (width > OPTIONS_HELP_COLUMN - 2) {
 		putchar('\n');
 		width = 0;
@@ -93,16 +101,18 @@ static void options_add(struct options_table *table,
 			const struct option_spec *spec)
 {
 	char *letter = strchr(table->letters, '\0');
+	/* getopt() wants as many colons as getopt_long()'s has_arg says. */
+	int has_arg = !!spec->arg + spec->arg_optional;
 
 	if (table->nr == OPTIONS_MAX)
 		abort();
 	if (spec->letter) {
 		letter[0] = spec->letter;
-		letter[1] = spec->arg ? ':' : '\0';
+		memset(letter + 1, ':', has_arg);
 	}
 	table->longs[table->nr] = (struct option){
 		.name = spec->name,
-		.has_arg = spec->arg ? required_argument : no_argument,
+		.has_arg = has_arg,
 		.val = OPTIONS_LONG_BASE + table->nr,
 	};
 	table->specs[table->nr++] = spec;
@@ -160,7 +170,8 @@ int options_parse(const struct command *cmd, int argc, char **argv)
 		options_add(&table, spec);
 	options_add(&table, &options_help);
 
-	optind = 0;
+	options_argv = argv;
+	optind = 2;
 	while ((val = getopt_long(argc, argv, table.letters, table.longs,
 				  NULL)) != -1) {
 		spec = options_find(&table, val);

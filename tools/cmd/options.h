@@ -14,6 +14,7 @@ struct option_spec {
 	const char *name;
 	const char *arg; /* the argument's name in the help */
 	const char *help; /* may hold line breaks; NULL hides the option */
+	bool arg_optional; /* then @parse may be given NULL */
 	bool *flag;
 	const char **string;
 	u64 *number;
@@ -61,10 +62,13 @@ struct command {
 };
 
 /*
- * Apply the options in @argv, whose first word is the subcommand's name, and
+ * Apply the options in @argv, whose second word is the subcommand's name, and
  * return the index of the first operand. Exits after --help and on misuse.
  */
 int options_parse(const struct command *cmd, int argc, char **argv);
+
+/* The command line that options_parse() was given, which ends with NULL. */
+char **options_get_argv(void);
 
 void options_print_help(const struct command *cmd);
 

@@ -225,13 +225,9 @@ int plan_make(struct plan *plan, const struct spec_list *list,
 	err = plan_choose_routes(plan, list, wanted, problem);
 	for (size_t i = 0; !err && i < plan->nr_routes; i++)
 		err = plan_place(plan, &plan->routes[i], problem);
-	return err;
-}
-
-void plan_release(struct plan *plan)
-{
 	for (size_t i = 0; i < plan->nr_routes; i++)
 		route_release(&plan->routes[i]);
+	return err;
 }
 
 void plan_free(struct plan *plan)

@@ -40,9 +40,6 @@ struct plan {
 int plan_make(struct plan *plan, const struct spec_list *list,
 	      enum route_kind wanted, struct problem *problem);
 
-/* Let go of the counters that were held while choosing. */
-void plan_release(struct plan *plan);
-
 /* Leaves the probe, so that another plan can be made. */
 void plan_free(struct plan *plan);
 

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "event/clockid.h"
+#include "event/modifiers.h"
 #include "event/module.h"
 #include "event/route.h"
+#include "util/alloc.h"
 
 /* Refusals that the kernel's own error numbers do not tell apart. */
 #define ROUTE_BAD_CLOCK (-ETIME)
@@ -45,6 +48,7 @@ void route_free(struct route *route)
 {
 	route_release(route);
 	number_list_free(&route->cpus);
+	free(route->name);
 }
 
 static int route_try_cpu(const struct probe *probe,
@@ -376,6 +380,15 @@ static int route_search(struct route *route, const struct probe *probe,
 	return route_take(route, ROUTE_GROUP, probe, problem);
 }
 
+static char *route_name_user_only(const char *name)
+{
+	const char *mark = strrchr(name, '/') ?: strrchr(name, ':');
+	bool has_modifiers = mark &&
+			     !mark[1 + strspn(mark + 1, ":" MODIFIERS_LETTERS)];
+
+	return xasprintf("%s%s", name, has_modifiers ? "u" : ":u");
+}
+
 static void route_init(struct route *route, const struct spec *spec,
 		       const struct probe *probe)
 {
@@ -383,6 +396,8 @@ static void route_init(struct route *route, const struct spec *spec,
 
 	*route = (struct route){ .spec = spec, .fd = -1 };
 	route->made_user_only = probe->user_only && !spec->has_levels;
+	route->name = route->made_user_only ? route_name_user_only(spec->name) :
+					      xstrdup(spec->name);
 	allowed.attr.exclude_kernel |= route->made_user_only;
 	allowed.attr.exclude_hv |= route->made_user_only;
 	route->recorded = attr_make_sampling(&allowed, &probe->options);

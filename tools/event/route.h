@@ -14,6 +14,7 @@ enum route_kind {
 
 struct route {
 	const struct spec *spec;
+	char *name; /* the event's, with the modifier that it was made to take */
 	enum route_kind kind;
 	char why[160];
 

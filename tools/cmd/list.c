@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cmd/main.h"
+#include "event/generic.h"
+#include "event/parse.h"
+#include "event/route.h"
+#include "event/tracepoint.h"
+#include "record/target.h"
+#include "util/alloc.h"
+#include "util/diag.h"
+#include "util/text.h"
+
+struct list {
+	char **patterns; /* ends with NULL */
+	struct probe probe;
+	size_t rows;
+};
+
+static bool list_all, list_json;
+
+static int list_on_format(const char *arg)
+{
+	list_json = !strcmp(arg, "json");
+	if (list_json || !strcmp(arg, "table"))
+		return 0;
+	diag_error("--format takes table or json, not '%s'", arg);
+	return -EINVAL;
+}
+
+static bool list_wants(const struct list *list, const char *kind,
+		       const char *name)
+{
+	for (char **pattern = list->patterns; *pattern; pattern++)
+		if (!strcmp(*pattern, kind) || strcasestr(name, *pattern) ||
+		    !fnmatch(*pattern, name, FNM_CASEFOLD))
+			return true;
+	return !*list->patterns;
+}
+
+static void list_print_row(struct list *list, const char *name,
+			   const char *route, const char *why)
+{
+	char *(*quote)(const char *) = list_json ? text_quote_json :
+						   text_escape;
+	char *safe_name = quote(name), *safe_why = quote(why);
+
+	if (list_json) {
+		printf("%s\n  {\"name\": %s, \"route\": \"%s\", \"reason\": %s}",
+		       list->rows ? "," : "", safe_name, route, safe_why);
+	} else {
+		if (!list->rows)
+			printf("%-32s %-7s %s\n", "EVENT", "ROUTE", "REASON");
+		printf("%-32s %-7s %s\n", safe_name, route, safe_why);
+	}
+	list->rows++;
+	free(safe_name);
+	free(safe_why);
+}
+
+static void list_try(struct list *list, const char *kind, const char *name)
+{
+	struct route route = { .fd = -1 };
+	struct spec_list specs = {};
+	struct problem problem;
+	int err;
+
+	if (!list_wants(list, kind, name))
+		return;
+	err = parse_events(&specs, name, &problem);
+	if (!err)
+		err = route_choose(&route, specs.specs, ROUTE_ANY, &list->probe,
+				   &problem);
+	if (!err)
+		list_print_row(list, name, route_get_name(route.kind),
+			       route.why);
+	else if (err != -ENOENT || list_all)
+		list_print_row(list, name, "none", problem.cause);
+	route_free(&route);
+	spec_list_free(&specs);
+}
+
+static void list_generic(struct list *list, const char *kind, u32 type)
+{
+	struct generic_event event;
+	unsigned int cursor = 0;
+
+	while (generic_next(&cursor, &event))
+		if (event.type == type && strcmp(event.name, "dummy"))
+			list_try(list, kind, event.name);
+}
+
+static void list_pmus(struct list *list)
+{
+	pmu_for_each(pmu) {
+		for (char **alias = pmu->aliases; *alias; alias++) {
+			char *name = xasprintf("%s/%s/", pmu->name, *alias);
+
+			list_try(list, "pmu", name);
+			free(name);
+		}
+	}
+}
+
+/* Not tried: there are thousands, and closing one takes an RCU grace period. */
+static int list_on_tracepoint(void *arg, const char *system, const char *event,
+			      u64 id __maybe_unused)
+{
+	char *name = xasprintf("%s:%s", system, event);
+
+	if (list_wants(arg, "tracepoint", name))
+		list_print_row(arg, name, route_get_name(ROUTE_PMI),
+			       "the kernel samples this event itself");
+	free(name);
+	return 0;
+}
+
+static int list_tracepoints(struct list *list)
+{
+	struct problem problem;
+	bool asked = false;
+	int err = 0;
+
+	for (char **pattern = list->patterns; *pattern; pattern++)
+		asked |= !strcmp(*pattern, "tracepoint") ||
+			 strchr(*pattern, ':');
+	if (asked)
+		err = tracepoint_for_each("*", "*", list_on_tracepoint, list,
+					  &problem);
+	if (err)
+		problem_report(&problem, NULL);
+	return err;
+}
+
+static int list_print(struct list *list)
+{
+	struct problem problem;
+	int err = probe_init(&list->probe, &problem);
+
+	if (err) {
+		problem_report(&problem, NULL);
+		return err;
+	}
+	if (list_json)
+		printf("{\"events\": [");
+	list_generic(list, "hw", PERF_TYPE_HARDWARE);
+	list_generic(list, "cache", PERF_TYPE_HW_CACHE);
+	list_generic(list, "sw", PERF_TYPE_SOFTWARE);
+	list_pmus(list);
+	err = list_tracepoints(list);
+	if (list_json)
+		printf("\n]}\n");
+	else if (!err && !list->rows)
+		diag_info(
+			"this machine has no such event; --all shows those that it lacks");
+	return err;
+}
+
+static int list_run(int argc, char **argv)
+{
+	struct number_list cpus = {};
+	struct list list = {
+		.patterns = argv,
+		.probe.options.clock = CLOCK_MONOTONIC,
+		.probe.cpus = &cpus,
+	};
+	int err;
+
+	for (int i = 0; i < argc; i++)
+		if (argv[i][0] == '-')
+			return options_misuse(&list_command,
+					      "options go before patterns");
+	target_read_online(&cpus);
+	err = list_print(&list);
+	number_list_free(&cpus);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct option_spec list_options[] = {
+	OPT_FLAG(0, "all", &list_all,
+		 "also the events that this machine lacks"),
+	OPT_PARSE(0, "format", "FORMAT", list_on_format,
+		  "table (default) or json"),
+	{},
+};
+
+static const struct command_example list_examples[] = {
+	{ "Every counter", "softpmi list" },
+	{ "Those that count misses", "softpmi list miss" },
+	{ "The scheduler's tracepoints", "softpmi list 'sched:*'" },
+	{},
+};
+
+const struct command list_command = {
+	.name = "list",
+	.summary =
+		"Show each counter, and the route that recording it would take",
+	.operands = "[hw|cache|sw|pmu|tracepoint|PATTERN]...",
+	.options = list_options,
+	.examples = list_examples,
+	.run = list_run,
+};

@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "cmd/main.h"
+#include "cmd/record_args.h"
+#include "event/clockid.h"
+#include "event/module.h"
+#include "event/parse.h"
+#include "profile/embed.h"
+#include "record/outfile.h"
+#include "record/stamp.h"
+#include "record/summary.h"
+#include "util/diag.h"
+#include "util/sysfile.h"
+
+struct record {
+	struct record_args *args;
+	char **command; /* or NULL */
+	struct spec_list specs;
+	struct plan plan;
+	struct workload workload;
+	struct stream stream;
+	struct recorder recorder;
+	struct outfile file;
+	struct perfdata_env env;
+	struct embed *embed; /* NULL with -B */
+};
+
+/* Returns an exit status. */
+static int record_parse_events(struct record *rec)
+{
+	const struct record_args *args = rec->args;
+	struct problem problem;
+
+	for (size_t i = 0; i < (args->nr_events ?: 1); i++) {
+		const char *text = args->nr_events ? args->events[i] : "cycles";
+		int err = parse_events(&rec->specs, text, &problem);
+
+		if (err) {
+			problem_report(&problem, *text ? text : "-e");
+			return err == -EINVAL ? EXIT_MISUSE : EXIT_FAILURE;
+		}
+	}
+	return 0;
+}
+
+static void record_limit_freq(u64 *freq, u64 max, bool quietly)
+{
+	if (*freq <= max)
+		return;
+	if (!quietly)
+		diag_warn("sampling %" PRIu64 " times a second, not %" PRIu64
+			  ": kernel.perf_event_max_sample_rate allows no more",
+			  max, *freq);
+	*freq = max;
+}
+
+/* The kernel lowers its limit by itself when interrupts take too long. */
+static void record_limit_freqs(struct record *rec)
+{
+	struct spec_sampling *common = &rec->args->attr.sampling;
+	u64 module_max = module_read_number("max_rate");
+	s64 max;
+
+	if (sysfile_read_number(&max,
+				"/proc/sys/kernel/perf_event_max_sample_rate"))
+		return;
+	if (!common->freq && !common->period && max < ATTR_DEFAULT_FREQ)
+		common->freq = ATTR_DEFAULT_FREQ;
+	if (rec->args->max_freq && module_max)
+		record_limit_freq(&common->freq, module_max, true);
+	record_limit_freq(&common->freq, max, rec->args->max_freq);
+	for (size_t i = 0; i < rec->specs.nr; i++)
+		record_limit_freq(&rec->specs.specs[i].sampling.freq, max,
+				  false);
+}
+
+/* Give up a default that this machine cannot meet. False if none is to blame. */
+static bool record_relax(struct record *rec, int err, struct problem *problem)
+{
+	struct attr_options *options = &rec->plan.probe.options;
+
+	if (err == -ETIME && !rec->args->has_clock) {
+		diag_info(
+			"using the clock monotonic, because %s cannot use default_clock, %s",
+			rec->plan.failed->name,
+			clockid_get_name(options->clock));
+		options->clock = CLOCK_MONOTONIC;
+		return true;
+	}
+	if (err == -ENOENT && !rec->args->nr_events &&
+	    rec->plan.failed->attr.type == PERF_TYPE_HARDWARE) {
+		diag_info(
+			"this machine has no cycle counter, so sampling cpu-clock");
+		spec_list_truncate(&rec->specs, 0);
+		return !parse_events(&rec->specs, "cpu-clock", problem);
+	}
+	return false;
+}
+
+static int record_make_plan(struct record *rec)
+{
+	struct probe *probe = &rec->plan.probe;
+	struct problem problem;
+	int err;
+
+	record_limit_freqs(rec);
+	probe->options = rec->args->attr;
+	if (!rec->args->has_clock)
+		probe->options.clock = module_get_default_clock();
+	probe->cpus = &rec->args->target.online_cpus;
+	err = probe_init(probe, &problem);
+	if (err) {
+		problem_report(&problem, NULL);
+		return err;
+	}
+	do {
+		plan_free(&rec->plan);
+		err = plan_make(&rec->plan, &rec->specs, rec->args->route,
+				&problem);
+	} while (err && record_relax(rec, err, &problem));
+	if (err)
+		problem_report(&problem, rec->plan.failed->name);
+	return err;
+}
+
+/* One moment on @clock and the wall clock, outside any time namespace. */
+static void record_relate_clock(struct perfdata_clock *to, int clock)
+{
+	struct timespec wall;
+	s64 offset;
+
+	if (stamp_offset(CLOCK_REALTIME, clock, &offset))
+		return;
+	clock_gettime(CLOCK_REALTIME, &wall);
+	to->valid = true;
+	to->clockid = clock;
+	to->wall_ns = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec;
+	to->clock_ns = to->wall_ns + offset;
+}
+
+static void record_describe_machine(struct record *rec)
+{
+	int clock = rec->plan.probe.options.clock;
+
+	perfdata_env_probe(&rec->env, (const char *const *)options_get_argv());
+	if (clock == CLOCKID_PERF) {
+		record_relate_clock(&rec->env.perf_clock, clock);
+	} else {
+		perfdata_env_set_clock(&rec->env, clock);
+		record_relate_clock(&rec->env.clock, clock);
+	}
+}
+
+static void record_tap_bytes(void *arg, const void *bytes)
+{
+	struct record *rec = arg;
+
+	embed_bytes(rec->embed, bytes);
+}
+
+static void record_tap_round(void *arg)
+{
+	struct record *rec = arg;
+
+	embed_round(rec->embed);
+}
+
+static int record_open_writer(struct record *rec)
+{
+	const struct perfdata_writer_opts opts = {
+		.fd = rec->file.fd,
+		.name = rec->file.name,
+		.pipe = rec->file.pipe,
+		.zstd_level = rec->args->zstd_level,
+	};
+
+	rec->stream.writer =
+		perfdata_writer_open(&opts, &rec->stream.events, &rec->env);
+	if (!rec->stream.writer)
+		return -EIO;
+	if (rec->args->no_symbols)
+		return 0;
+	rec->embed = embed_new(&rec->stream.events);
+	rec->stream.tap = (struct stream_tap){
+		.bytes = record_tap_bytes,
+		.round = record_tap_round,
+		.arg = rec,
+	};
+	return 0;
+}
+
+static int record_close_writer(struct record *rec)
+{
+	struct perfdata_trailer trailer = {};
+	int err;
+
+	if (rec->embed) {
+		if (!rec->stream.err)
+			embed_finish(rec->embed, &rec->env, &trailer);
+		embed_free(rec->embed);
+	}
+	err = perfdata_writer_finish(rec->stream.writer, &trailer);
+	perfdata_trailer_free(&trailer);
+	return err;
+}
+
+static int record_write(struct record *rec)
+{
+	int err = record_open_writer(rec), close_err;
+
+	if (err)
+		return err;
+	summary_print_routes(&rec->plan);
+	err = recorder_start(&rec->recorder);
+	if (!err) {
+		outfile_commit(&rec->file);
+		err = recorder_run(&rec->recorder);
+		summary_add_up(&rec->recorder);
+	}
+	close_err = record_close_writer(rec);
+	if (!err && !close_err)
+		diag_info("wrote %" PRIu64 " samples to %s",
+			  rec->stream.samples, rec->file.name);
+	return err ?: close_err;
+}
+
+/* The output comes last, so that no other failure touches an existing one. */
+static int record_with_workload(struct record *rec)
+{
+	int err, close_err;
+
+	rec->recorder = (struct recorder){
+		.plan = &rec->plan,
+		.target = &rec->args->target,
+		.workload = &rec->workload,
+		.stream = &rec->stream,
+		.ring_pages = rec->args->ring_pages,
+	};
+	err = recorder_open(&rec->recorder);
+	if (!err)
+		err = outfile_open(&rec->file, rec->args->output);
+	if (!err) {
+		err = record_write(rec);
+		close_err = outfile_close(&rec->file);
+		err = err ?: close_err;
+	}
+	recorder_close(&rec->recorder);
+	return err;
+}
+
+/* Returns an exit status. */
+static int record_with_plan(struct record *rec)
+{
+	int clock = rec->plan.probe.options.clock, err, status;
+	char number[12];
+
+	snprintf(number, sizeof(number), "%d", clock);
+	setenv("SOFTPMI_CLOCKID", number, 1);
+	stream_init(&rec->stream, &rec->plan);
+	rec->stream.marks = marks_new(clock);
+	record_describe_machine(rec);
+
+	err = workload_prepare(&rec->workload, rec->command,
+			       outfile_is_stdout(rec->args->output));
+	if (!err)
+		err = record_with_workload(rec);
+	status = workload_finish(&rec->workload);
+
+	stream_free(&rec->stream);
+	perfdata_env_free(&rec->env);
+	return err ? EXIT_FAILURE : status;
+}
+
+static int record_check_and_run(struct record *rec)
+{
+	int status = record_args_check(rec->args, rec->command) ?:
+			     record_parse_events(rec);
+
+	if (status)
+		return status;
+	if (target_resolve(&rec->args->target) ||
+	    (rec->command && workload_check(rec->command[0])) ||
+	    record_make_plan(rec))
+		return EXIT_FAILURE;
+	return record_with_plan(rec);
+}
+
+static int record_run(int argc, char **argv)
+{
+	struct record rec = { .args = &record_args,
+			      .command = argc ? argv : NULL };
+	int status;
+
+	diag_set_quiet(record_args.quiet);
+	status = record_check_and_run(&rec);
+	plan_free(&rec.plan);
+	spec_list_free(&rec.specs);
+	record_args_free(&record_args);
+	return status;
+}
+
+static const struct command_example record_examples[] = {
+	{ "Profile a command, with call chains",
+	  "softpmi record -g -- gzip -k big.tar" },
+	{ "Three counters of a running process, for ten seconds",
+	  "softpmi record -e cycles,instructions,cache-misses -p 1234 sleep 10" },
+	{ "The whole system, until Ctrl-C", "softpmi record -a" },
+	{ "Settings for each event",
+	  "softpmi record -e cycles/call-graph=fp/u -e branch-misses/period=1000/ ./app" },
+	{ "A board with no disk",
+	  "ssh board softpmi record -z -o - ./app | softpmi report -i -" },
+	{},
+};
+
+const struct command record_command = {
+	.name = "record",
+	.summary =
+		"Sample a command, running tasks or CPUs into a perf.data file",
+	.operands = "[--] [COMMAND [ARG]...]",
+	.options = record_args_options,
+	.examples = record_examples,
+	.run = record_run,
+};

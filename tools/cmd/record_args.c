@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/main.h"
+#include "cmd/record_args.h"
+#include "event/clockid.h"
+#include "event/terms.h"
+#include "util/alloc.h"
+#include "util/diag.h"
+
+#define RECORD_ARGS_MAX_RING (1U << 30)
+#define RECORD_ARGS_MAX_ZSTD 22
+
+struct record_args record_args = { .output = "perf.data" };
+
+static int record_args_refuse(const char *option, const char *wanted,
+			      const char *arg)
+{
+	diag_error("%s takes %s, not '%s'", option, wanted, arg);
+	return -EINVAL;
+}
+
+static int record_args_on_event(const char *arg)
+{
+	record_args.events = xreallocarray(record_args.events,
+					   record_args.nr_events + 1,
+					   sizeof(*record_args.events));
+	record_args.events[record_args.nr_events++] = arg;
+	return 0;
+}
+
+static bool record_args_parse_rate(const char *arg, u64 *rate)
+{
+	return !number_parse(arg, rate) && *rate && *rate <= INT64_MAX;
+}
+
+static int record_args_on_freq(const char *arg)
+{
+	record_args.max_freq = !strcmp(arg, "max");
+	if (record_args.max_freq)
+		record_args.attr.sampling.freq = INT64_MAX;
+	else if (!record_args_parse_rate(arg, &record_args.attr.sampling.freq))
+		return record_args_refuse("-F", "a positive number or 'max'",
+					  arg);
+	return 0;
+}
+
+static int record_args_on_count(const char *arg)
+{
+	if (!record_args_parse_rate(arg, &record_args.attr.sampling.period))
+		return record_args_refuse("-c", "a positive number", arg);
+	return 0;
+}
+
+static int record_args_on_callgraph(const char *arg)
+{
+	struct problem problem;
+	int err = terms_parse_callgraph(&record_args.attr.sampling, arg,
+					&problem);
+
+	if (err)
+		problem_report(&problem, NULL);
+	return err;
+}
+
+static int record_args_on_g(const char *arg __maybe_unused)
+{
+	if (record_args.attr.sampling.callgraph != SPEC_CALLGRAPH_DWARF)
+		record_args.attr.sampling.callgraph = SPEC_CALLGRAPH_FP;
+	return 0;
+}
+
+static int record_args_on_pids(const char *arg)
+{
+	if (!*arg || number_list_parse(&record_args.target.pids, arg))
+		return record_args_refuse("-p", "process ids such as 12,34",
+					  arg);
+	return 0;
+}
+
+static int record_args_on_tids(const char *arg)
+{
+	if (!*arg || number_list_parse(&record_args.target.tids, arg))
+		return record_args_refuse("-t", "thread ids such as 12,34",
+					  arg);
+	return 0;
+}
+
+static int record_args_on_cpus(const char *arg)
+{
+	if (!*arg || number_list_parse(&record_args.target.cpus, arg))
+		return record_args_refuse("-C", "CPUs such as 0,2-3", arg);
+	return 0;
+}
+
+static int record_args_on_clock(const char *arg)
+{
+	record_args.has_clock = true;
+	if (clockid_parse(arg, &record_args.attr.clock))
+		return record_args_refuse("-k", CLOCKID_NAMES, arg);
+	return 0;
+}
+
+static int record_args_on_route(const char *arg)
+{
+	if (route_parse(arg, &record_args.route))
+		return record_args_refuse("--route", "pmi, module or group",
+					  arg);
+	return 0;
+}
+
+/* Pages, or with a suffix bytes. Either is rounded up to a power of two. */
+static int record_args_on_pages(const char *arg)
+{
+	static const char suffixes[] = "BKMG";
+	const u64 page = getpagesize();
+	const char *pos = arg, *suffix;
+	u64 count, unit = page;
+
+	if (number_scan(&pos, 10, &count))
+		count = 0;
+	suffix = *pos ? strchr(suffixes, *pos) : NULL;
+	if (suffix) {
+		unit = 1ULL << 10 * (suffix - suffixes);
+		pos++;
+	}
+	if (*pos || !count || count > RECORD_ARGS_MAX_RING / unit)
+		return record_args_refuse(
+			"-m",
+			"a number of pages or a size such as 4M, up to 1G",
+			arg);
+	for (record_args.ring_pages = 1;
+	     record_args.ring_pages * page < count * unit;)
+		record_args.ring_pages *= 2;
+	return 0;
+}
+
+static int record_args_on_zstd(const char *arg)
+{
+	u64 level = 1;
+
+	if (arg && (number_parse(arg, &level) || level > RECORD_ARGS_MAX_ZSTD))
+		return record_args_refuse("-z", "a level from 0 to 22", arg);
+	record_args.zstd_level = level;
+	return 0;
+}
+
+const struct option_spec record_args_options[] = {
+	OPT_PARSE('e', "event", "EVENTS", record_args_on_event,
+		  "what to sample (default: cycles); see 'softpmi list'"),
+	OPT_PARSE('F', "freq", "HZ", record_args_on_freq,
+		  "samples a second, or 'max' (default: 4000)"),
+	OPT_PARSE('c', "count", "N", record_args_on_count,
+		  "one sample for each N events instead"),
+	OPT_PARSE(0, "route", "ROUTE", record_args_on_route,
+		  "pmi, module or group (default: the first that works)"),
+	OPT_PARSE('p', "pid", "PIDS", record_args_on_pids,
+		  "record running processes"),
+	OPT_PARSE('t', "tid", "TIDS", record_args_on_tids,
+		  "record running threads; implies -i"),
+	OPT_FLAG('a', "all-cpus", &record_args.target.system_wide,
+		 "record the whole system"),
+	OPT_PARSE('C', "cpu", "CPUS", record_args_on_cpus,
+		  "record all that runs on CPUS, such as 0,2-3;\n"
+		  "with -p or -t, only what those run there"),
+	OPT_FLAG('i', "no-inherit", &record_args.no_inherit,
+		 "leave out new threads and children"),
+	OPT_PARSE('g', "callers", NULL, record_args_on_g,
+		  "record call chains, by frame pointers"),
+	OPT_PARSE(0, "call-graph", "MODE", record_args_on_callgraph,
+		  "fp[,DEPTH] as -g, or dwarf[,BYTES] to copy the stack"),
+	OPT_FLAG('d', "data", &record_args.attr.sample_addr,
+		 "record data addresses, where the event has them"),
+	OPT_FLAG(0, "sample-cpu", &record_args.attr.sample_cpu,
+		 "record each sample's CPU, as -a does"),
+	OPT_PARSE('k', "clockid", "CLOCK", record_args_on_clock,
+		  "monotonic, monotonic_raw, realtime, boottime, tai or\n"
+		  "perf (default: the module's default_clock)"),
+	OPT_STRING('o', "output", "FILE", &record_args.output,
+		   "default: perf.data; - is standard output"),
+	OPT_PARSE('m', "mmap-pages", "N", record_args_on_pages,
+		  "pages in each CPU's ring, or a size (default: 512K)"),
+	{
+		.letter = 'z',
+		.name = "compression-level",
+		.arg = "N",
+		.arg_optional = true,
+		.help = "compress with zstd (default level: 1)",
+		.parse = record_args_on_zstd,
+	},
+	OPT_FLAG('B', "no-buildid", &record_args.no_symbols,
+		 "embed no build ids and symbols"),
+	OPT_FLAG('q', "quiet", &record_args.quiet,
+		 "print only warnings and errors"),
+	{},
+};
+
+int record_args_check(struct record_args *args, bool has_command)
+{
+	struct target *target = &args->target;
+	bool has_tasks = target->pids.nr || target->tids.nr;
+
+	if (args->attr.sampling.freq && args->attr.sampling.period)
+		return options_misuse(&record_command,
+				      "give -F or -c, not both");
+	if (has_tasks && target->system_wide)
+		return options_misuse(
+			&record_command,
+			"-a records every task, so it cannot go with -p or -t");
+	if (!has_tasks && target->cpus.nr)
+		target->system_wide = true;
+	if (!has_command && !has_tasks && !target->system_wide)
+		return options_misuse(
+			&record_command,
+			"nothing to record: give a command, -p, -t, -a or -C");
+	if (!*args->output)
+		return options_misuse(&record_command, "-o needs a file name");
+
+	if (args->no_inherit || (target->tids.nr && !target->pids.nr))
+		args->attr.sampling.inherit = SPEC_NO;
+	args->attr.system_wide = target->system_wide;
+	args->attr.sample_cpu |= target->cpus.nr != 0;
+	return 0;
+}
+
+void record_args_free(struct record_args *args)
+{
+	free(args->events);
+	target_free(&args->target);
+}

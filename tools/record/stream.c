@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/counters.h"
+#include "record/stream.h"
+#include "util/alloc.h"
+
+static u32 stream_get_flags(const struct route *route)
+{
+	u32 flags = 0;
+
+	if (spec_follows_time(route->spec))
+		flags |= PERFDATA_EVENT_FOLLOWS_TIME;
+	if (route->recorded.sample_type & PERF_SAMPLE_WEIGHT)
+		flags |= PERFDATA_EVENT_WINDOW_WEIGHT;
+	return flags;
+}
+
+static void stream_add_event(struct stream *stream, const struct route *route)
+{
+	static const enum perfdata_route routes[] = {
+		[ROUTE_PMI] = PERFDATA_ROUTE_PMI,
+		[ROUTE_MODULE] = PERFDATA_ROUTE_MODULE,
+		[ROUTE_GROUP] = PERFDATA_ROUTE_GROUP,
+	};
+	const struct spec *spec = route->spec;
+	struct perfdata_event *event;
+
+	_Static_assert(SPEC_MAX_EVENTS <= PERFDATA_MAX_EVENTS, "they all fit");
+	event = perfdata_events_add(&stream->events, &route->recorded,
+				    route->name);
+	perfdata_events_add_id(&stream->events, event, event->index + 1);
+	event->info.route = routes[route->kind];
+	event->info.flags = stream_get_flags(route);
+	event->scale = spec->scale;
+	if (spec->unit[0])
+		event->unit = xstrdup(spec->unit);
+	if (spec->braces)
+		event->leader = spec->braces - 1;
+}
+
+void stream_init(struct stream *stream, const struct plan *plan)
+{
+	*stream = (struct stream){};
+	for (size_t i = 0; i < plan->nr_routes; i++)
+		stream_add_event(stream, &plan->routes[i]);
+	counters_set_side_band(plan, &stream->events.event[0]->attr);
+}
+
+void stream_free(struct stream *stream)
+{
+	marks_free(stream->marks);
+	perfdata_events_free(&stream->events);
+}
+
+static void stream_write_bytes(struct stream *stream, const void *bytes)
+{
+	const struct perf_event_header *header = bytes;
+
+	if (stream->err)
+		return;
+	stream->samples += header->type == PERF_RECORD_SAMPLE;
+	stream->err =
+		perfdata_writer_bytes(stream->writer, bytes, header->size);
+	if (stream->tap.bytes)
+		stream->tap.bytes(stream->tap.arg, bytes);
+}
+
+void stream_write_sample(struct stream *stream,
+			 const struct perfdata_event *event, void *bytes)
+{
+	perfdata_record_set_id(event, bytes, event->ids[0]);
+	stream_write_bytes(stream, bytes);
+}
+
+void stream_write_record(struct stream *stream,
+			 const struct perfdata_event *event,
+			 struct perfdata_record *record)
+{
+	static u64 bytes[PERFDATA_RECORD_MAX / sizeof(u64)];
+
+	record->event = event ?: stream->events.event[0];
+	record->id = record->event->ids[0];
+	if (record->type == PERF_RECORD_LOST)
+		record->lost.id = record->id;
+	if (record->type == PERF_RECORD_LOST ||
+	    record->type == PERF_RECORD_LOST_SAMPLES)
+		stream->lost += record->lost.lost;
+	if (record->type == PERF_RECORD_THROTTLE ||
+	    record->type == PERF_RECORD_UNTHROTTLE)
+		record->throttle.id = record->id;
+	stream->throttles += record->type == PERF_RECORD_THROTTLE;
+
+	if (perfdata_record_encode(record, bytes) < 0)
+		return;
+	stream_write_bytes(stream, bytes);
+	if (record->type == PERF_RECORD_SAMPLE)
+		return;
+	marks_note(stream->marks, record);
+	if (stream->tap.side_band)
+		stream->tap.side_band(stream->tap.arg, record);
+}
+
+static int stream_write_mark(void *arg, const struct perfdata_record *mark)
+{
+	struct stream *stream = arg;
+
+	return perfdata_writer_record(stream->writer, mark);
+}
+
+bool stream_end_round(struct stream *stream)
+{
+	long marks;
+
+	if (stream->err)
+		return false;
+	marks = marks_drain(stream->marks, stream_write_mark, stream);
+	stream->err = marks < 0 ? marks : perfdata_writer_round(stream->writer);
+	if (stream->tap.round)
+		stream->tap.round(stream->tap.arg);
+	return marks > 0;
+}

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <string.h>
+
+#include "event/module.h"
+#include "record/summary.h"
+#include "softpmi.h"
+#include "util/diag.h"
+
+static void summary_check_route(const struct route *route)
+{
+	const struct perf_event_attr terms = {
+		.config2 = route->spec->module_terms
+	};
+	u64 max_rate = module_read_number("max_rate");
+
+	if (route->kind == ROUTE_GROUP && SOFTPMI_TERM_GET(&terms, window))
+		diag_warn(
+			"%s: there are no windows without softpmi.ko, so that term has no effect",
+			route->name);
+	if (route->kind == ROUTE_MODULE && route->recorded.freq && max_rate &&
+	    route->recorded.sample_freq > max_rate)
+		diag_warn("%s: the module ticks at most %" PRIu64
+			  " times a second; see %s/max_rate",
+			  route->name, max_rate, module_get_pmu()->dir);
+	if (route->some_cpus && !route->spec->pmu)
+		diag_warn("%s: only %zu of the CPUs have this counter",
+			  route->name, route->cpus.nr);
+}
+
+void summary_print_routes(const struct plan *plan)
+{
+	bool user_only = false;
+
+	for (size_t i = 0; i < plan->nr_routes; i++) {
+		const struct route *route = &plan->routes[i];
+
+		diag_info("%s: %s route, because %s", route->name,
+			  route_get_name(route->kind), route->why);
+		if (route->kind != ROUTE_PMI)
+			summary_check_route(route);
+		user_only |= route->made_user_only;
+	}
+	if (user_only)
+		diag_info(
+			"sampling user space only (:u); the kernel needs root, CAP_PERFMON or kernel.perf_event_paranoid=1");
+}
+
+/* The share of the target's time in which an event did not count. */
+static double summary_get_missed(const struct recorder *recorder, size_t index)
+{
+	const struct counters *counters = &recorder->counters;
+	u64 ran = counters->totals[index].running_ns;
+
+	if (!counters->totals[index].timed || ran >= counters->target_ns)
+		return 0;
+	return 1 - (double)ran / counters->target_ns;
+}
+
+static void summary_tell_following(const struct recorder *recorder,
+				   const struct route *route)
+{
+	const struct follow *follow = &recorder->follow;
+	double missed = summary_get_missed(
+		recorder, plan_get_index(recorder->plan, route));
+
+	diag_warn(
+		"%s: missed %.1f%% of the CPU time (%.1f ms): before Linux 6.12 the group route must catch each new task; %" PRIu64
+		" caught late, %" PRIu64 " not at all",
+		route->name, 100 * missed,
+		missed * recorder->counters.target_ns / NSEC_PER_MSEC,
+		follow->late, follow->missed);
+	if (follow->err)
+		diag_warn("some tasks could not be followed: %s",
+			  strerror(-follow->err));
+}
+
+/* Events that take turns at too few counters, or wait for a pinned one. */
+static void summary_check_time(const struct recorder *recorder,
+			       const struct route *route)
+{
+	size_t index = plan_get_index(recorder->plan, route);
+	double missed = summary_get_missed(recorder, index);
+	const struct counters *counters = &recorder->counters;
+
+	/* Each of these runs for less time than the target by design. */
+	if (route->some_cpus || counters->absent_cpus.nr ||
+	    route->recorded.inherit != counters->side_band.attr.inherit)
+		return;
+	if (missed < 0.1 || missed * counters->target_ns < 10 * NSEC_PER_MSEC)
+		return;
+	diag_warn(
+		"%s: had no counter for %.0f%% of the time, which is in no sample",
+		route->name, 100 * missed);
+	diag_hint("record fewer events, or stop other profilers");
+}
+
+static void summary_add_up_event(const struct recorder *recorder,
+				 const struct plan_group *group,
+				 const struct route *route)
+{
+	size_t index = plan_get_index(recorder->plan, route);
+	struct perfdata_event_info *info =
+		&recorder->stream->events.event[index]->info;
+	u64 count = recorder->counters.totals[index].count;
+	u64 weight = recorder->deltas.weights[index];
+
+	/* A counter that could not filter has counted more than was asked. */
+	if (!route->unfiltered) {
+		info->flags |= PERFDATA_EVENT_HAS_TOTAL;
+		info->total = count;
+		if (route->kind == ROUTE_GROUP && count > weight)
+			info->unsampled = count - weight;
+	}
+	if (route->kind == ROUTE_MODULE)
+		info->throttled = recorder->module_throttled;
+	if (group->follows)
+		info->late_tasks =
+			recorder->follow.late + recorder->follow.missed;
+
+	if (!info->late_tasks)
+		summary_check_time(recorder, route);
+	else if (route->kind == ROUTE_GROUP)
+		summary_tell_following(recorder, route);
+}
+
+static void summary_warn(const struct recorder *recorder, bool has_module)
+{
+	const struct stream *stream = recorder->stream;
+
+	if (stream->lost) {
+		diag_warn("lost %" PRIu64 " records, because a ring was full",
+			  stream->lost);
+		diag_hint(
+			"give the rings more pages with -m, or sample less often");
+	}
+	if (stream->throttles) {
+		diag_warn("the kernel throttled sampling %" PRIu64 " times",
+			  stream->throttles);
+		diag_hint(
+			"sample less often, or raise kernel.perf_event_max_sample_rate");
+	}
+	if (has_module && recorder->module_throttled) {
+		diag_warn(
+			"softpmi.ko throttled %" PRIu64
+			" ticks: there are fewer samples, with the same total weight",
+			recorder->module_throttled);
+		diag_hint(
+			"sample less often, or raise max_rate and max_cpu_percent in %s",
+			module_get_pmu()->dir);
+	}
+}
+
+void summary_add_up(const struct recorder *recorder)
+{
+	const struct plan *plan = recorder->plan;
+	bool has_module = false;
+
+	for (size_t i = 0; i < plan->nr_groups; i++) {
+		const struct plan_group *group = &plan->groups[i];
+
+		has_module |= group->first->kind == ROUTE_MODULE;
+		for (size_t j = 0; j < group->nr; j++)
+			if (group->counters[j].route)
+				summary_add_up_event(recorder, group,
+						     group->counters[j].route);
+	}
+	summary_warn(recorder, has_module);
+}

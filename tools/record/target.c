@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "record/target.h"
+#include "util/diag.h"
+#include "util/sysfile.h"
+
+static void target_read_cpus(struct number_list *cpus, const char *which)
+{
+	char text[4096];
+
+	if (!sysfile_read(text, sizeof(text), "/sys/devices/system/cpu/%s",
+			  which) &&
+	    !number_list_parse(cpus, text) && cpus->nr)
+		return;
+	for (long cpu = sysconf(_SC_NPROCESSORS_ONLN); cpu > 0; cpu--)
+		number_list_add(cpus, cpu - 1);
+}
+
+void target_read_online(struct number_list *cpus)
+{
+	target_read_cpus(cpus, "online");
+}
+
+static int target_resolve_cpus(struct target *target)
+{
+	struct number_list *cpus = &target->cpus, online = {};
+
+	target_read_cpus(&target->present_cpus, "present");
+	if (!cpus->nr)
+		target_read_cpus(cpus, "present");
+	for (size_t i = 0; i < cpus->nr; i++) {
+		if (number_list_has(&target->present_cpus, cpus->values[i]))
+			continue;
+		diag_error("this machine has no CPU %d", cpus->values[i]);
+		diag_hint("/sys/devices/system/cpu/online lists its CPUs");
+		return -ENODEV;
+	}
+
+	target_read_online(&online);
+	for (size_t i = 0; i < cpus->nr; i++)
+		if (number_list_has(&online, cpus->values[i]))
+			number_list_add(&target->online_cpus, cpus->values[i]);
+	number_list_free(&online);
+	if (target->online_cpus.nr)
+		return 0;
+	diag_error("every CPU to record is offline");
+	diag_hint(
+		"choose others with -C, or write 1 to /sys/devices/system/cpu/cpu%d/online",
+		cpus->nr ? cpus->values[0] : 0);
+	return -ENODEV;
+}
+
+/* Copy the value of the line "@key:" in a thread's status file. */
+static int target_read_status(int tid, const char *key, char *value,
+			      size_t size)
+{
+	char path[32], line[256];
+	size_t len = strlen(key);
+	int err = -ESRCH;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	file = fopen(path, "re");
+	if (!file)
+		return err;
+	while (err && fgets(line, sizeof(line), file)) {
+		if (strncmp(line, key, len) || strncmp(line + len, ":\t", 2))
+			continue;
+		snprintf(value, size, "%s", line + len + 2);
+		err = 0;
+	}
+	fclose(file);
+	return err;
+}
+
+int target_read_tgid(int tid)
+{
+	char text[16];
+	int err = target_read_status(tid, "Tgid", text, sizeof(text));
+
+	return err ?: (int)strtol(text, NULL, 10);
+}
+
+static bool target_add_thread(struct target *target, int tid)
+{
+	char state[2];
+
+	if (target_read_status(tid, "State", state, sizeof(state)) ||
+	    state[0] == 'Z' || state[0] == 'X')
+		return false;
+	number_list_add(&target->threads, tid);
+	return true;
+}
+
+static bool target_add_process(struct target *target, int pid)
+{
+	char **names = sysfile_list("/proc/%d/task", pid);
+	bool alive = false;
+	u64 tid;
+
+	for (char **name = names; *name; name++)
+		if (!number_parse(*name, &tid))
+			alive |= target_add_thread(target, tid);
+	sysfile_free_list(names);
+	return alive;
+}
+
+static int target_refuse_dead(const char *what, int id)
+{
+	diag_error("no such %s: %d is not running", what, id);
+	diag_hint("find its number with ps or pidof, or give a command to run");
+	return -ESRCH;
+}
+
+int target_resolve(struct target *target)
+{
+	for (size_t i = 0; i < target->pids.nr; i++)
+		if (!target_add_process(target, target->pids.values[i]))
+			return target_refuse_dead("process",
+						  target->pids.values[i]);
+	for (size_t i = 0; i < target->tids.nr; i++)
+		if (!target_add_thread(target, target->tids.values[i]))
+			return target_refuse_dead("thread",
+						  target->tids.values[i]);
+	return target_resolve_cpus(target);
+}
+
+void target_free(struct target *target)
+{
+	number_list_free(&target->pids);
+	number_list_free(&target->tids);
+	number_list_free(&target->cpus);
+	number_list_free(&target->threads);
+	number_list_free(&target->present_cpus);
+	number_list_free(&target->online_cpus);
+}

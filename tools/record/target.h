@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What to record: which threads, on which CPUs. */
+#ifndef SOFTPMI_RECORD_TARGET_H
+#define SOFTPMI_RECORD_TARGET_H
+
+#include "util/number.h"
+
+/* Starts zeroed. The caller fills in what the user asked for. */
+struct target {
+	struct number_list pids, tids, cpus;
+	bool system_wide;
+
+	/* Filled in by target_resolve(), as are @cpus if there were none. */
+	struct number_list threads; /* that already run */
+	struct number_list present_cpus; /* online or not */
+	struct number_list online_cpus; /* those of @cpus */
+};
+
+/* Check the request against the machine, and report what is wrong with it. */
+int target_resolve(struct target *target);
+void target_free(struct target *target);
+
+/* Add the CPUs that are online now to @cpus. */
+void target_read_online(struct number_list *cpus);
+
+/* The process that thread @tid belongs to, or a negative errno. */
+int target_read_tgid(int tid);
+
+#endif /* SOFTPMI_RECORD_TARGET_H */
