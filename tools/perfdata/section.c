@@ -68,9 +68,9 @@ void perfdata_section_put_symtab(struct wire_buf *buf, u64 id,
 	wire_put_u64(buf, symtab->ino);
 	wire_put_u64(buf, symtab->ino_generation);
 	wire_put_u32(buf, symtab->pid);
-	wire_put_u32(buf, symtab->clockid);
-	wire_put_u64(buf, symtab->since);
+	wire_put_u64(buf, symtab->when);
 	wire_put_string(buf, symtab->path, PERFDATA_NAME_MAX);
+	wire_put_string(buf, symtab->problem ?: "", PERFDATA_NAME_MAX);
 	wire_put_u32(buf, symtab->nr_segments);
 	wire_put(buf, symtab->segments,
 		 symtab->nr_segments * sizeof(*symtab->segments));
@@ -193,7 +193,7 @@ static void section_parse_symtab(struct perfdata_meta *meta, struct wire *body)
 {
 	struct perfdata_symtab symtab = {};
 	const u8 *build_id;
-	const char *path;
+	const char *path, *problem;
 
 	meta->symtab = NULL;
 	symtab.kind = wire_u32(body);
@@ -204,9 +204,9 @@ static void section_parse_symtab(struct perfdata_meta *meta, struct wire *body)
 	symtab.ino = wire_u64(body);
 	symtab.ino_generation = wire_u64(body);
 	symtab.pid = wire_u32(body);
-	symtab.clockid = wire_u32(body);
-	symtab.since = wire_u64(body);
+	symtab.when = wire_u64(body);
 	path = wire_string(body);
+	problem = wire_string(body);
 	if (body->bad || build_id[0] > PERFDATA_BUILD_ID_MAX) {
 		wire_fail(body);
 		return;
@@ -218,6 +218,8 @@ static void section_parse_symtab(struct perfdata_meta *meta, struct wire *body)
 	meta->symtab = perfdata_trailer_add(&meta->trailer, symtab.kind, path);
 	symtab.path = meta->symtab->path;
 	*meta->symtab = symtab;
+	if (*problem)
+		perfdata_symtab_add_problem(meta->symtab, "%s", problem);
 	section_parse_segments(meta->symtab, body);
 }
 

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "perfdata/trailer.h"
@@ -43,6 +45,19 @@ void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
 		(struct perfdata_segment){ offset, vaddr, size };
 }
 
+void perfdata_symtab_add_problem(struct perfdata_symtab *symtab,
+				 const char *fmt, ...)
+{
+	char *old = symtab->problem, text[512];
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(text, sizeof(text), fmt, args);
+	va_end(args);
+	symtab->problem = old ? xasprintf("%s; %s", old, text) : xstrdup(text);
+	free(old);
+}
+
 void perfdata_trailer_free(struct perfdata_trailer *trailer)
 {
 	for (size_t i = 0; i < trailer->nr_symtabs; i++) {
@@ -53,6 +68,7 @@ void perfdata_trailer_free(struct perfdata_trailer *trailer)
 		free(symtab->symbols);
 		free(symtab->segments);
 		free(symtab->path);
+		free(symtab->problem);
 		free(symtab);
 	}
 	free(trailer->symtabs);

@@ -23,10 +23,8 @@ enum perfdata_symtab_kind {
 	PERFDATA_SYMTAB_PERF_MAP,
 };
 
-/* The times of a jitdump's symbols are values of a CPU counter. */
-#define PERFDATA_SYMTAB_ARCH_TIME (1U << 0)
-/* They are not on the samples' clock, but on @clockid. */
-#define PERFDATA_SYMTAB_OTHER_CLOCK (1U << 1)
+/* The times of a jitdump's symbols are not on the samples' clock. */
+#define PERFDATA_SYMTAB_UNTIMED (1U << 0)
 
 struct perfdata_symbol {
 	u64 start, size;
@@ -43,16 +41,16 @@ struct perfdata_symtab {
 	u32 kind; /* enum perfdata_symtab_kind */
 	u32 flags; /* PERFDATA_SYMTAB_* */
 	char *path;
+	char *problem; /* what was wrong with the file @path, or NULL */
 
 	/* Which build of @path: as much as its MMAP2 records tell. */
 	struct perfdata_build_id build_id;
 	u32 maj, min;
 	u64 ino, ino_generation;
 
-	/* Which process: the one that had @pid from @since on. */
+	/* Which process: the one that had @pid at the time @when. */
 	u32 pid;
-	s32 clockid;
-	u64 since;
+	u64 when;
 
 	struct perfdata_segment *segments;
 	size_t nr_segments, cap_segments;
@@ -77,6 +75,10 @@ void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
 /* Segments past PERFDATA_MAX_SEGMENTS are dropped. */
 void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
 				 u64 vaddr, u64 size);
+
+/* Add a clause to symtab->problem. */
+__printf(2, 3) void perfdata_symtab_add_problem(struct perfdata_symtab *symtab,
+						const char *fmt, ...);
 
 void perfdata_trailer_free(struct perfdata_trailer *trailer);
 

@@ -1,0 +1,346 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Names are kept apart from the maps of a process, so that no later mmap() or
+ * mprotect() of the memory around them can hide them.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "event/clockid.h"
+#include "symbols/jit.h"
+#include "symbols/jit_clock.h"
+#include "symbols/jit_index.h"
+#include "symbols/jit_target.h"
+#include "util/alloc.h"
+#include "util/hashmap.h"
+
+#define JIT_MAX_ANCESTORS 16
+
+/* Afterwards, all that is known of a dump's stamps is when it was mapped. */
+#define JIT_STAMPS_BEFORE (60 * NSEC_PER_SEC)
+#define JIT_STAMPS_AFTER (30 * 24 * 3600 * NSEC_PER_SEC)
+
+struct jit_table {
+	struct jit_table *next;
+	const struct perfdata_symtab *symtab;
+	struct perfdata_symtab *unread; /* the same, if it is still on disk */
+	struct jit_index *index; /* made when first needed */
+	struct jit_symbol *symbols;
+};
+
+/* An address space: from a fork or exec to the next one with the same pid. */
+struct jit_space {
+	u32 pid;
+	u64 born;
+	struct jit_space *parent; /* whose code it had at birth */
+	struct jit_space *replaced;
+	struct jit_table *tables;
+	bool collected; /* some of them are from the trailer */
+	bool map_tried;
+};
+
+struct jit {
+	const struct perfdata_env *env;
+	int clock;
+	char *sysroot;
+	struct hashmap spaces; /* by pid */
+	struct hashmap waiting; /* by pid: tables not yet claimed, oldest first */
+	struct perfdata_trailer from_disk;
+};
+
+static struct jit_table *jit_table_new(const struct perfdata_symtab *symtab,
+				       struct jit_table *next)
+{
+	struct jit_table *table = xcalloc(1, sizeof(*table));
+
+	table->symtab = symtab;
+	table->next = next;
+	return table;
+}
+
+static void jit_tables_free(struct jit_table *table)
+{
+	while (table) {
+		struct jit_table *next = table->next;
+
+		jit_index_free(table->index);
+		free(table->symbols);
+		free(table);
+		table = next;
+	}
+}
+
+struct jit *jit_new(const struct perfdata_events *events,
+		    const struct perfdata_env *env,
+		    const struct perfdata_trailer *trailer, const char *sysroot)
+{
+	struct jit *jit = xcalloc(1, sizeof(*jit));
+
+	jit->env = env;
+	jit->clock = jit_clock_of_samples(events);
+	jit->sysroot = xstrdup(sysroot ?: "");
+	for (size_t i = trailer->nr_symtabs; i--;) {
+		const struct perfdata_symtab *symtab = trailer->symtabs[i];
+
+		if (symtab->kind == PERFDATA_SYMTAB_JITDUMP ||
+		    symtab->kind == PERFDATA_SYMTAB_PERF_MAP)
+			hashmap_set(&jit->waiting, symtab->pid,
+				    jit_table_new(symtab,
+						  hashmap_get(&jit->waiting,
+							      symtab->pid)));
+	}
+	return jit;
+}
+
+/* Give a space the tables that were collected from its pid up to @time. */
+static void jit_claim(struct jit *jit, struct jit_space *space, u64 time)
+{
+	struct jit_table *table;
+
+	while ((table = hashmap_get(&jit->waiting, space->pid)) &&
+	       table->symtab->when <= time) {
+		if (table->next)
+			hashmap_set(&jit->waiting, space->pid, table->next);
+		else
+			hashmap_remove(&jit->waiting, space->pid);
+		table->next = space->tables;
+		space->tables = table;
+		space->collected = true;
+	}
+}
+
+static struct jit_space *jit_space(struct jit *jit, u32 pid, u64 time)
+{
+	struct jit_space *space = hashmap_get(&jit->spaces, pid);
+
+	if (!space) {
+		space = xcalloc(1, sizeof(*space));
+		space->pid = pid;
+		hashmap_add(&jit->spaces, pid, space);
+	}
+	jit_claim(jit, space, time);
+	return space;
+}
+
+static void jit_note_birth(struct jit *jit, u32 pid, u64 time,
+			   struct jit_space *parent)
+{
+	struct jit_space *old = hashmap_get(&jit->spaces, pid), *space;
+
+	if (!old && !parent && !hashmap_get(&jit->waiting, pid))
+		return;
+	old = jit_space(jit, pid, time - 1);
+	space = xcalloc(1, sizeof(*space));
+	*space = (struct jit_space){
+		.pid = pid, .born = time, .parent = parent, .replaced = old
+	};
+	hashmap_set(&jit->spaces, pid, space);
+}
+
+static void jit_add_from_disk(struct jit *jit, struct jit_space *space,
+			      u32 kind, const char *path, u64 time)
+{
+	struct perfdata_symtab *symtab =
+		perfdata_trailer_add(&jit->from_disk, kind, path);
+
+	symtab->when = time;
+	space->tables = jit_table_new(symtab, space->tables);
+	space->tables->unread = symtab;
+}
+
+static void jit_note_mmap(struct jit *jit, const struct perfdata_record *record)
+{
+	const char *path = record->mmap.filename;
+	bool is_dump = jit_file_is_dump(path);
+	struct jit_space *space;
+
+	if (!is_dump && !jit_file_is_anonymous(path))
+		return;
+	space = jit_space(jit, record->mmap.pid, record->time ?: 1);
+	if (!is_dump || space->collected ||
+	    (space->tables && !strcmp(space->tables->symtab->path, path)))
+		return;
+	jit_add_from_disk(jit, space, PERFDATA_SYMTAB_JITDUMP, path,
+			  record->time);
+}
+
+void jit_note(struct jit *jit, const struct perfdata_record *record)
+{
+	const struct perfdata_task *task = &record->task;
+	struct jit_space *parent;
+
+	if (record->type == PERF_RECORD_MMAP ||
+	    record->type == PERF_RECORD_MMAP2)
+		jit_note_mmap(jit, record);
+	/* Records with no time describe what was there already. */
+	if (!record->time)
+		return;
+	if (record->type == PERF_RECORD_COMM &&
+	    record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		jit_note_birth(jit, record->comm.pid, record->time, NULL);
+	if (record->type == PERF_RECORD_FORK && task->pid == task->tid &&
+	    !(record->misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		parent = hashmap_get(&jit->spaces, task->ppid);
+		jit_note_birth(jit, task->pid, record->time, parent);
+	}
+}
+
+static void jit_check_clock(const struct jit *jit,
+			    struct perfdata_symtab *symtab,
+			    const struct jit_dump_header *header, u64 time)
+{
+	const struct perfdata_clock *wall = jit->env->clock.valid ?
+						    &jit->env->clock :
+						    &jit->env->perf_clock;
+	u64 now = (symtab->when ?: time) + JIT_STAMPS_AFTER;
+	struct jit_clocks clocks = {
+		.clocks = { { jit->clock, now },
+			    { CLOCK_REALTIME,
+			      now - wall->clock_ns + wall->wall_ns } },
+		.nr = wall->valid ? 2 : 1,
+		.max_age = symtab->when ? JIT_STAMPS_AFTER + JIT_STAMPS_BEFORE :
+					  now,
+		.mapped = symtab->when,
+		/* Without softpmi, no program can read perf's own clock. */
+		.unreadable = jit->clock == CLOCKID_PERF && !wall->valid,
+	};
+
+	jit_clock_check(symtab, header, &clocks);
+}
+
+static void jit_read_from_disk(const struct jit *jit,
+			       struct perfdata_symtab *symtab, u64 time)
+{
+	char *path = xasprintf("%s%s", jit->sysroot, symtab->path);
+	int fd = jit_target_open_plain(path);
+	struct jit_dump_header header;
+
+	free(path);
+	if (fd == -ENOENT && *jit->sysroot)
+		fd = jit_target_open_plain(symtab->path);
+	if (fd < 0) {
+		if (fd != -ENOENT || symtab->kind == PERFDATA_SYMTAB_JITDUMP)
+			perfdata_symtab_add_problem(symtab, "not read: %s",
+						    jit_target_error(fd));
+		return;
+	}
+	if (symtab->kind == PERFDATA_SYMTAB_JITDUMP) {
+		jit_dump_parse(fd, symtab, &header);
+		jit_check_clock(jit, symtab, &header, time);
+	} else {
+		jit_map_parse(fd, symtab);
+	}
+	close(fd);
+}
+
+static void jit_table_load(const struct jit *jit, struct jit_table *table,
+			   u64 time)
+{
+	const struct perfdata_symtab *symtab = table->symtab;
+
+	if (table->unread)
+		jit_read_from_disk(jit, table->unread, time);
+	jit_file_warn(symtab);
+	table->index = jit_index_new(symtab, !(symtab->flags &
+					       PERFDATA_SYMTAB_UNTIMED));
+	table->symbols = xcalloc(symtab->nr_symbols, sizeof(*table->symbols));
+}
+
+static struct jit_symbol *jit_table_find(const struct jit *jit,
+					 struct jit_table *table, u64 addr,
+					 u64 time)
+{
+	const struct perfdata_symbol *found;
+	struct jit_symbol *symbol;
+	long i;
+
+	if (!table->index)
+		jit_table_load(jit, table, time);
+	/*
+	 * Most runtimes use CLOCK_MONOTONIC whatever the samples do. Where the
+	 * two are too close to tell apart, code may seem to run before it exists.
+	 */
+	i = jit_index_find(table->index, addr, time ?: UINT64_MAX,
+			   jit->clock != CLOCK_MONOTONIC);
+	if (i < 0)
+		return NULL;
+	found = &table->symtab->symbols[i];
+	symbol = &table->symbols[i];
+	if (!symbol->name)
+		*symbol = (struct jit_symbol){ found->name, table->symtab->path,
+					       found->start, found->size,
+					       NULL };
+	return symbol;
+}
+
+static struct jit_symbol *jit_space_find_in(const struct jit *jit,
+					    const struct jit_space *space,
+					    u32 kind, u64 addr, u64 time)
+{
+	struct jit_symbol *symbol = NULL;
+
+	for (struct jit_table *table = space->tables; table && !symbol;
+	     table = table->next)
+		if (table->symtab->kind == kind)
+			symbol = jit_table_find(jit, table, addr, time);
+	return symbol;
+}
+
+/* A jitdump has times, so it knows better than a perf map. */
+static struct jit_symbol *
+jit_space_find(struct jit *jit, struct jit_space *space, u64 addr, u64 time)
+{
+	struct jit_symbol *symbol = jit_space_find_in(
+		jit, space, PERFDATA_SYMTAB_JITDUMP, addr, time);
+
+	if (symbol)
+		return symbol;
+	if (!space->collected && !space->map_tried) {
+		char *path =
+			xasprintf(JIT_MAP_DIR "/" JIT_MAP_NAME, space->pid);
+
+		jit_add_from_disk(jit, space, PERFDATA_SYMTAB_PERF_MAP, path,
+				  0);
+		space->map_tried = true;
+		free(path);
+	}
+	return jit_space_find_in(jit, space, PERFDATA_SYMTAB_PERF_MAP, addr,
+				 time);
+}
+
+struct jit_symbol *jit_find(struct jit *jit, u32 pid, u64 addr, u64 time)
+{
+	struct jit_space *space = jit_space(jit, pid, time ?: UINT64_MAX);
+	struct jit_symbol *symbol = NULL;
+
+	for (int i = 0; space && !symbol && i <= JIT_MAX_ANCESTORS; i++) {
+		symbol = jit_space_find(jit, space, addr, time);
+		time = space->born;
+		space = space->parent;
+	}
+	return symbol;
+}
+
+void jit_free(struct jit *jit)
+{
+	if (!jit)
+		return;
+	hashmap_for_each(&jit->spaces, slot) {
+		for (struct jit_space *space = hashmap_ptr(slot), *next; space;
+		     space = next) {
+			next = space->replaced;
+			jit_tables_free(space->tables);
+			free(space);
+		}
+	}
+	hashmap_for_each(&jit->waiting, slot)
+		jit_tables_free(hashmap_ptr(slot));
+	hashmap_clear(&jit->spaces);
+	hashmap_clear(&jit->waiting);
+	perfdata_trailer_free(&jit->from_disk);
+	free(jit->sysroot);
+	free(jit);
+}

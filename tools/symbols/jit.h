@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Names the code that the processes of a recording made as they ran. The names
+ * come from the trailer, or for a process with none there, from the files that
+ * its runtime left on this machine.
+ */
+#ifndef SOFTPMI_SYMBOLS_JIT_H
+#define SOFTPMI_SYMBOLS_JIT_H
+
+#include "perfdata/env.h"
+#include "perfdata/trailer.h"
+
+struct jit;
+
+struct jit_symbol {
+	const char *name;
+	const char *dso; /* the jitdump or perf map */
+	u64 start, size;
+	void *user; /* starts NULL, and is the caller's to set */
+};
+
+/* The arguments must outlive the result. @sysroot may be NULL. */
+struct jit *jit_new(const struct perfdata_events *events,
+		    const struct perfdata_env *env,
+		    const struct perfdata_trailer *trailer,
+		    const char *sysroot);
+
+/* Pass every record that is no sample, in time order. */
+void jit_note(struct jit *jit, const struct perfdata_record *record);
+
+/* The function at @addr at @time, which lives as long as @jit, or NULL. */
+struct jit_symbol *jit_find(struct jit *jit, u32 pid, u64 addr, u64 time);
+
+void jit_free(struct jit *jit);
+
+#endif /* SOFTPMI_SYMBOLS_JIT_H */
