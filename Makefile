@@ -48,8 +48,8 @@ static: tools
 tools_install: tools
 	install -D -m 755 -t $(DESTDIR)$(BINDIR) $(out)/softpmi
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) uapi/*.h
-	$(foreach page,$(wildcard README.md Documentation/*.md), \
-		install -D -m 644 -t $(DESTDIR)$(DOCDIR) $(page) &&) :
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR) $(wildcard README.md Documentation/*.md)
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/examples Documentation/examples/*
 
 # kbuild writes beside its sources, so it gets a tree of links to them.
 module_sources:

@@ -13,7 +13,10 @@ unit := $(call programs,unit/*_test.c)
 kmod := $(call programs,kmod/*_test.c)
 tool := $(call programs,tool/*_test.c)
 bench := $(call programs,bench/*.c)
-workloads := $(call programs,workloads/*.c)
+# The manual's examples are built as workloads, so that tests can run them.
+examples := $(patsubst ../Documentation/examples/%.c,$(obj)/workloads/%, \
+	$(wildcard ../Documentation/examples/*.c))
+workloads := $(call programs,workloads/*.c) $(examples)
 
 # Any other C file beside the tests is a helper. They are linked from an
 # archive, so that a test gets only those that it calls.
@@ -48,7 +51,10 @@ $(tool) $(bench): %: %.o $(obj)/libguest.a $(OUT)/tools/libsoftpmi.a
 $(kmod): %: %.o $(obj)/libguest.a
 	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags)
 
-$(workloads): %: %.o
+$(examples): $(obj)/workloads/%: ../Documentation/examples/%.c $(obj)/flags
+	$(call tell,CC) $(compile) $(LDFLAGS) -MMD -MP -o $@ $<
+
+$(filter-out $(examples),$(workloads)): %: %.o
 	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags) -lm
 
 $(obj)/libunit.a: $(unit_helpers)
