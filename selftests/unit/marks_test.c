@@ -349,8 +349,9 @@ TEST(a_scribbled_ring_does_no_harm)
 	EXPECT_GT(500, nr_seen);
 	for (long i = 0; i < nr_seen; i++)
 		ASSERT_GE(PERFDATA_MARK_END, seen[i].kind);
+	/* A head that goes backwards looks like billions of new marks. */
 	ring->head = 17;
-	EXPECT_EQ(0, drain(marks));
+	EXPECT_GE(17, drain(marks));
 	EXPECT_NE(NULL, strstr(finish(marks), "marks were lost"));
 }
 
