@@ -2,7 +2,7 @@
 /*
  * A complete JIT whose code has names in a profile, for x86-64 and arm64.
  *
- *	cc -O2 -o minijit minijit.c
+ *	cc -O2 minijit.c -o minijit
  *	softpmi record -e cycles ./minijit 100000000 '+3 *5' '^7 *3 +1'
  *	softpmi report
  *
