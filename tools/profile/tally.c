@@ -6,8 +6,10 @@
  *
  * Few samples understate a variance, since the heavy ones are the rare ones.
  * Each limit therefore supposes that one more observation went against it, as
- * heavy as the one that a typical counted event lies in. With equal weights
- * this is the Clopper-Pearson interval.
+ * heavy as the one that a typical counted event lies in: of that side or of the
+ * whole, whichever is more. It is made heavier still by a margin that grows
+ * with how uneven the weights are. With equal weights there is none, and this
+ * is the Clopper-Pearson interval.
  */
 #include <math.h>
 
@@ -15,6 +17,8 @@
 
 /* The 97.5th percentile of the normal distribution. */
 #define TALLY_Z 1.959964
+/* With less, rows of two or three uneven samples are held under 90% of the time. */
+#define TALLY_MAX_MARGIN 2.5
 
 struct tally_sum {
 	double mean, variance;
@@ -31,12 +35,15 @@ static double tally_spread(struct tally_sum sum)
  * of F makes ((1 - cb) x - (1 - ca)) / sqrt(cb x^2 + ca) normal; solve for x.
  */
 static double tally_upper_limit(struct tally_sum a, struct tally_sum b,
-				double extra)
+				double extra, double margin)
 {
 	double ca, cb, square, linear, constant, root, odds;
 
 	if (b.mean <= 0)
 		return 1;
+	if (a.mean > 0)
+		extra = fmax(extra, a.variance / a.mean);
+	extra *= margin;
 	a.mean += extra;
 	a.variance += extra * extra;
 	ca = tally_spread(a);
@@ -56,13 +63,17 @@ struct share tally_share(const struct tally *part, const struct tally *whole)
 	struct tally_sum rest = { whole->weight - part->weight,
 				  fmax(whole->squares - part->squares, 0) };
 	struct share share = { .high = 1 };
-	double extra;
+	double extra, margin;
 
 	if (!whole->weight)
 		return share;
 	extra = whole->squares / whole->weight;
+	margin = fmin(pow(extra * whole->samples / whole->weight, 2),
+		      TALLY_MAX_MARGIN);
 	share.value = row.mean / whole->weight;
-	share.low = fmin(1 - tally_upper_limit(rest, row, extra), share.value);
-	share.high = fmax(tally_upper_limit(row, rest, extra), share.value);
+	share.low = fmin(1 - tally_upper_limit(rest, row, extra, margin),
+			 share.value);
+	share.high =
+		fmax(tally_upper_limit(row, rest, extra, margin), share.value);
 	return share;
 }

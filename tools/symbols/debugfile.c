@@ -20,6 +20,7 @@ struct debugfile_search {
 	const char *base; /* its last component */
 	const struct perfdata_build_id *id;
 	bool want_code; /* the binary itself; else a symbol table */
+	bool have_binary; /* so whatever lies at @path has nothing to add */
 	char *link;
 	u32 crc;
 	struct elffile *found;
@@ -98,7 +99,8 @@ static void debugfile_try_tree(struct debugfile_search *search,
 	}
 	if (!search->id->size)
 		return;
-	debugfile_try(search, "%s%s%s", root, dir, path);
+	if (*root || *dir || !search->have_binary)
+		debugfile_try(search, "%s%s%s", root, dir, path);
 	debugfile_try(search, "%s%s%s.debug", root, dir, path);
 	debugfile_try(search, "%s%s%.*s.debug/%s", root, dir, len, path,
 		      search->base);
@@ -159,6 +161,7 @@ void debugfile_load(const struct debugfile_paths *paths, const char *path,
 		.paths = paths,
 		.path = path,
 		.id = binary ? &binary->build_id : id,
+		.have_binary = binary,
 	};
 	struct elffile *debug;
 

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
+
+#include "kselftest_harness.h"
+
+#include "profile/maps.h"
+#include "symbols/kallsyms.h"
+
+static void add(struct symtab *tab, u64 start, u64 size, const char *name,
+		u8 rank)
+{
+	symtab_add(tab, &(struct symbol){ .start = start,
+					  .end = start + (size ?: 0x1000),
+					  .name = name,
+					  .rank = rank,
+					  .unsized = !size });
+}
+
+static const char *name_at(const struct symtab *tab, u64 addr)
+{
+	const struct symbol *sym = symtab_find(tab, addr);
+
+	return sym ? sym->name : "-";
+}
+
+TEST(sizes_labels_and_nesting)
+{
+	struct symtab tab = {};
+
+	add(&tab, 0x300, 0, "assembly", SYMBOL_LOCAL);
+	add(&tab, 0x100, 0x100, "outer", SYMBOL_LOCAL);
+	add(&tab, 0x120, 0x10, "inner", SYMBOL_LOCAL);
+	add(&tab, 0x180, 0, "label", SYMBOL_GLOBAL);
+	add(&tab, 0x400, 0x10, "last", SYMBOL_LOCAL);
+	symtab_sort(&tab);
+	EXPECT_STREQ("-", name_at(&tab, 0xff));
+	EXPECT_STREQ("inner", name_at(&tab, 0x12f));
+	EXPECT_STREQ("outer", name_at(&tab, 0x130));
+	EXPECT_STREQ("outer", name_at(&tab, 0x1ff));
+	EXPECT_STREQ("-", name_at(&tab, 0x200));
+	EXPECT_STREQ("assembly", name_at(&tab, 0x3ff));
+	EXPECT_STREQ("-", name_at(&tab, 0x410));
+	symtab_clear(&tab);
+}
+
+TEST(the_public_alias_is_shown)
+{
+	struct symtab tab = {};
+
+	add(&tab, 0x100, 0x10, "__libc_read", SYMBOL_GLOBAL);
+	add(&tab, 0x100, 0x10, "read", SYMBOL_WEAK);
+	add(&tab, 0x100, 0, "a", SYMBOL_GLOBAL);
+	symtab_sort(&tab);
+	EXPECT_STREQ("read", name_at(&tab, 0x100));
+	symtab_clear(&tab);
+}
+
+/* This is what makes embedded symbols the same as those of the binary. */
+TEST(a_restricted_table_gives_the_same_names)
+{
+	for (int seed = 0; seed < 2000; seed++) {
+		struct symtab full = {}, part = {};
+		u64 wanted[8], addr = 0;
+
+		srandom(seed);
+		for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
+			wanted[i] = addr += 1 + random() % 500;
+		symtab_restrict(&part, wanted, ARRAY_SIZE(wanted));
+		for (int i = 0; i < 100; i++) {
+			u64 start = random() % 64 * 32, size = random() % 32;
+			u8 rank = random() % 3;
+			char name[16];
+
+			if (size > 20) {
+				start += size;
+				size = 0;
+			}
+			sprintf(name, "f%d", i);
+			add(&full, start, size, name, rank);
+			add(&part, start, size, name, rank);
+		}
+		symtab_sort(&full);
+		symtab_sort(&part);
+		ASSERT_LE(part.nr, 2 * ARRAY_SIZE(wanted));
+		for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
+			ASSERT_STREQ(name_at(&full, wanted[i]),
+				     name_at(&part, wanted[i]))
+			TH_LOG("seed %d", seed);
+		}
+		symtab_clear(&full);
+		symtab_clear(&part);
+	}
+}
+
+static int load_kallsyms(struct symtab *tab, const char *text, u64 shift)
+{
+	int fd = memfd_create("kallsyms", 0), err;
+	char path[32];
+
+	dprintf(fd, "%s", text);
+	sprintf(path, "/proc/self/fd/%d", fd);
+	err = kallsyms_load(tab, path, shift);
+	symtab_sort(tab);
+	close(fd);
+	return err;
+}
+
+static const char kallsyms[] = "00000000 A fixed_percpu_data\n"
+			       "c0001000 T _stext\n"
+			       "c0001000 T start\r\n"
+			       "c0001100 t $d\n"
+			       "c0001200 t .Lloop\n"
+			       "rubbish\n"
+			       "c0002000 T _etext\n"
+			       "bf000000 t probe\t[e1000]\n"
+			       "bf000100 d table\t[e1000]\n";
+
+TEST(kallsyms_names_code_only)
+{
+	struct symtab tab = {};
+
+	ASSERT_EQ(0, load_kallsyms(&tab, kallsyms, 0));
+	EXPECT_STREQ("start", name_at(&tab, 0xc0001fff));
+	EXPECT_STREQ("-", name_at(&tab, 0xc0002000));
+	ASSERT_STREQ("probe", name_at(&tab, 0xbf0000ff));
+	EXPECT_STREQ("[e1000]", symtab_find(&tab, 0xbf000000)->module);
+	EXPECT_STREQ("-", name_at(&tab, 0xbf000100));
+	symtab_clear(&tab);
+}
+
+TEST(kallsyms_of_another_boot)
+{
+	struct symtab tab = {};
+
+	ASSERT_EQ(0, load_kallsyms(&tab, kallsyms, 0x10000));
+	EXPECT_STREQ("start", name_at(&tab, 0xc0011000));
+	EXPECT_STREQ("-", name_at(&tab, 0xbf000000));
+	EXPECT_STREQ("-", name_at(&tab, 0xbf010000));
+	symtab_clear(&tab);
+}
+
+TEST(kallsyms_without_addresses)
+{
+	struct symtab tab = {};
+
+	EXPECT_EQ(-EPERM, load_kallsyms(&tab, "00000000 T _stext\n", 0));
+	EXPECT_EQ(-ENODATA, load_kallsyms(&tab, "hello\n", 0));
+	symtab_clear(&tab);
+}
+
+TEST(a_map_replaces_what_it_overlaps)
+{
+	u64 model[256] = {}, before[ARRAY_SIZE(model)];
+	struct maps *maps = NULL;
+
+	srandom(1);
+	for (int step = 1; step < 2000; step++) {
+		struct map map = { .start = random() % 224,
+				   .pgoff = step << 8 };
+		struct maps *shared = maps_share(maps);
+
+		map.end = map.start + random() % 32;
+		maps_insert(&maps, &map);
+		memcpy(before, model, sizeof(model));
+		for (u64 addr = map.start; addr < map.end; addr++)
+			model[addr] = map_offset(&map, addr);
+		for (u64 addr = 0; addr < ARRAY_SIZE(model); addr++) {
+			const struct map *now = maps_find(maps, addr);
+			const struct map *then = maps_find(shared, addr);
+
+			ASSERT_EQ(model[addr], now ? map_offset(now, addr) : 0);
+			ASSERT_EQ(before[addr],
+				  then ? map_offset(then, addr) : 0);
+		}
+		maps_put(shared);
+	}
+	maps_put(maps);
+}
+
+TEST_HARNESS_MAIN
