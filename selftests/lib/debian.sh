@@ -29,13 +29,15 @@ debian_configure() {
 		die "apt's settings name no Debian mirror; set SOFTPMI_MIRROR to the URL of one"
 	security=${SOFTPMI_SECURITY_MIRROR:-$(debian_host_mirror -security)}
 	options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
+	base=${2%-backports}
 
 	mkdir -p "$1/lists/partial" "$1/archives/partial"
 	: >"$1/status"
 	cat >"$1/sources.list" <<-EOF
-		deb $options $mirror $2 main
-		deb $options ${security:-${mirror%/}-security} $2-security main
+		deb $options $mirror $base main
+		deb $options ${security:-${mirror%/}-security} $base-security main
 	EOF
+	[ "$base" = "$2" ] || echo "deb $options $mirror $2 main" >>"$1/sources.list"
 	# The host's settings still apply, for its proxy; its hooks must not.
 	cat >"$1/apt.conf" <<-EOF
 		#clear APT::Update;
@@ -131,4 +133,31 @@ debian_kselftest() {
 	# shellcheck disable=SC2046 # a list of names
 	packages_install $(packages_of fetch)
 	cache_fill "$KERNEL_TREE" debian_kselftest_fetch
+}
+
+debian_perf_fetch() {
+	suite=trixie-backports arch=$(dpkg --print-architecture)
+	say "fetching perf from $suite"
+	closure=$(debian_closure "$suite" "$arch" "linux-perf/$suite")
+	closure=$(echo "$closure" | grep -E '^(lib|zlib)' | xargs)
+	debian_unpack "$suite" "$arch" "linux-perf/$suite $closure"
+	rm -rf usr/share/doc usr/share/locale usr/share/man
+	# It needs a newer C library than the host's, so it brings its own loader.
+	cat >perf <<-'EOF'
+		#!/bin/sh
+		root=$(dirname "$0")
+		set -- "$root/usr/bin/perf" "$@"
+		for loader in "$root"/usr/lib/*/ld-linux*; do
+			exec "$loader" --library-path "${loader%/*}" "$@"
+		done
+	EOF
+	chmod +x perf
+}
+
+# Prints a command that runs the newest perf that Debian has.
+debian_newest_perf() {
+	# shellcheck disable=SC2046 # a list of names
+	packages_install $(packages_of fetch)
+	cache_fill "$cache/newest-perf" debian_perf_fetch
+	echo "$cache/newest-perf/perf"
 }

@@ -141,7 +141,7 @@ static const struct command_example report_examples[] = {
 
 const struct command report_command = {
 	.name = "report",
-	.summary = "show a recording's profile",
+	.summary = "Show a recording's profile",
 	.options = report_options,
 	.examples = report_examples,
 	.run = report_run,

@@ -49,7 +49,7 @@ static const struct command_example script_examples[] = {
 
 const struct command script_command = {
 	.name = "script",
-	.summary = "print samples, task events and marks in time order",
+	.summary = "Print samples, task events and marks in time order",
 	.options = script_options,
 	.examples = script_examples,
 	.run = script_run,

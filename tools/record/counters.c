@@ -243,10 +243,10 @@ void counters_enable(const struct counters_site *site, unsigned int roles)
 	counters_switch(site, roles, PERF_EVENT_IOC_ENABLE);
 }
 
-void counters_enable_all(const struct counters *counters, unsigned int roles)
+void counters_start_side_band(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->nr_sites; i++)
-		counters_enable(counters->sites[i], roles);
+		counters_enable(counters->sites[i], COUNTERS_SIDE_BAND | COUNTERS_WATCH);
 }
 
 void counters_disable_all(const struct counters *counters)
@@ -285,15 +285,35 @@ u64 counters_read_time(const struct counters_site *site)
 	return counter_read(site->counters[0]).running_ns;
 }
 
+static u64 counters_read_target_time(const struct counters *counters,
+				     const struct counter *counter)
+{
+	if (counter->role != COUNTERS_SIDE_BAND ||
+	    !number_list_has(&counters->target->cpus, counter->cpu))
+		return 0;
+	return counter_read(counter).running_ns;
+}
+
+void counters_start_sampling(struct counters *counters)
+{
+	for (size_t i = 0; i < counters->nr_sites; i++) {
+		const struct counters_site *site = counters->sites[i];
+
+		counters_enable(site, COUNTERS_SAMPLING);
+		/* The side-band's head start is taken off ahead of its total. */
+		for (size_t j = 0; j < site->nr; j++)
+			counters->target_ns -= counters_read_target_time(
+				counters, site->counters[j]);
+	}
+}
+
 static void counters_add_up(struct counters *counters,
 			    const struct counter *counter)
 {
 	const struct route *route = counter->planned->route;
 	struct counters_total *total, part;
 
-	if (counter->role == COUNTERS_SIDE_BAND &&
-	    number_list_has(&counters->target->cpus, counter->cpu))
-		counters->target_ns += counter_read(counter).running_ns;
+	counters->target_ns += counters_read_target_time(counters, counter);
 	if (!route)
 		return;
 	part = counter_read(counter);

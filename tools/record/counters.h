@@ -75,7 +75,10 @@ int counters_open(struct counters *counters, struct counters_site **site,
 		  int tid, int cpu, unsigned int roles, bool enable_on_exec);
 
 void counters_enable(const struct counters_site *site, unsigned int roles);
-void counters_enable_all(const struct counters *counters, unsigned int roles);
+
+/* For all sites, in this order. */
+void counters_start_side_band(const struct counters *counters);
+void counters_start_sampling(struct counters *counters);
 void counters_disable_all(const struct counters *counters);
 
 /* Whether the site's thread, and all that inherited from it, have exited. */

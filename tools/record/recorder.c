@@ -278,13 +278,12 @@ int recorder_start(struct recorder *recorder)
 			      basename(workload->argv[0]));
 	} else {
 		/* What changes while /proc is read is then on record too. */
-		counters_enable_all(&recorder->counters,
-				    COUNTERS_SIDE_BAND | COUNTERS_WATCH);
+		counters_start_side_band(&recorder->counters);
 		if (recorder->target->system_wide)
 			describe_all_processes(stream);
 		else
 			recorder_describe_threads(recorder);
-		counters_enable_all(&recorder->counters, COUNTERS_SAMPLING);
+		counters_start_sampling(&recorder->counters);
 	}
 	hotplug_start(&recorder->hotplug);
 	/* An output that takes nothing shows before the command has run. */
