@@ -14,6 +14,7 @@
 #include "record/outfile.h"
 #include "record/stamp.h"
 #include "record/summary.h"
+#include "symbols/jit_collect.h"
 #include "util/diag.h"
 #include "util/sysfile.h"
 
@@ -27,7 +28,9 @@ struct record {
 	struct recorder recorder;
 	struct outfile file;
 	struct perfdata_env env;
+	struct perfdata_trailer trailer;
 	struct embed *embed; /* NULL with -B */
+	struct jit_collect *jit; /* likewise */
 };
 
 /* Returns an exit status. */
@@ -163,11 +166,20 @@ static void record_tap_bytes(void *arg, const void *bytes)
 	embed_bytes(rec->embed, bytes);
 }
 
+static void record_tap_side_band(void *arg,
+				 const struct perfdata_record *record)
+{
+	struct record *rec = arg;
+
+	jit_collect_note(rec->jit, record);
+}
+
 static void record_tap_round(void *arg)
 {
 	struct record *rec = arg;
 
 	embed_round(rec->embed);
+	jit_collect_round(rec->jit);
 }
 
 static int record_open_writer(struct record *rec)
@@ -186,8 +198,10 @@ static int record_open_writer(struct record *rec)
 	if (rec->args->no_symbols)
 		return 0;
 	rec->embed = embed_new(&rec->stream.events);
+	rec->jit = jit_collect_new(&rec->stream.events, &rec->trailer);
 	rec->stream.tap = (struct stream_tap){
 		.bytes = record_tap_bytes,
+		.side_band = record_tap_side_band,
 		.round = record_tap_round,
 		.arg = rec,
 	};
@@ -196,16 +210,17 @@ static int record_open_writer(struct record *rec)
 
 static int record_close_writer(struct record *rec)
 {
-	struct perfdata_trailer trailer = {};
 	int err;
+
+	jit_collect_finish(rec->jit);
 
 	if (rec->embed) {
 		if (!rec->stream.err)
-			embed_finish(rec->embed, &rec->env, &trailer);
+			embed_finish(rec->embed, &rec->env, &rec->trailer);
 		embed_free(rec->embed);
 	}
-	err = perfdata_writer_finish(rec->stream.writer, &trailer);
-	perfdata_trailer_free(&trailer);
+	err = perfdata_writer_finish(rec->stream.writer, &rec->trailer);
+	perfdata_trailer_free(&rec->trailer);
 	return err;
 }
 

@@ -10,6 +10,10 @@ void resolver_init(struct resolver *resolver, const struct namer_opts *opts,
 {
 	resolver->namer = namer_new(opts, perfdata_reader_env(reader),
 				    perfdata_reader_trailer(reader));
+	resolver->jit = jit_new(perfdata_reader_events(reader),
+				perfdata_reader_env(reader),
+				perfdata_reader_trailer(reader),
+				opts->paths.sysroot);
 }
 
 void resolver_note(struct resolver *resolver,
@@ -21,6 +25,7 @@ void resolver_note(struct resolver *resolver,
 		namer_anchor_kernel(resolver->namer, anchor,
 				    record->mmap.pgoff);
 	tasks_apply(&resolver->tasks, record);
+	jit_note(resolver->jit, record);
 }
 
 static void location_set_dso(struct location *loc, const struct dso *dso)
@@ -66,14 +71,34 @@ static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
 	loc->offset = addr - sym->start;
 }
 
+static bool resolver_locate_jit(struct resolver *resolver, u32 pid, u64 addr,
+				u64 time, struct location *loc)
+{
+	struct jit_symbol *sym = jit_find(resolver->jit, pid, addr, time);
+
+	if (!sym)
+		return false;
+	if (!sym->shown) {
+		sym->shown = namer_intern(resolver->namer, sym->name);
+		sym->dso = dso_list_get(&resolver->tasks.dsos, DSO_MEMORY,
+					sym->path);
+	}
+	location_set_dso(loc, sym->dso);
+	loc->symbol = sym->shown;
+	loc->offset = addr - sym->start;
+	return true;
+}
+
 static void resolver_locate_user(struct resolver *resolver,
-				 const struct task *task, u64 addr,
-				 __maybe_unused u64 time, bool want_symbol,
-				 struct location *loc)
+				 const struct task *task, u64 addr, u64 time,
+				 bool want_symbol, struct location *loc)
 {
 	const struct map *map = maps_find(task->process->maps, addr);
 	const struct namer_result *sym;
 
+	if ((!map || map->dso->maybe_jit) &&
+	    resolver_locate_jit(resolver, task->process->pid, addr, time, loc))
+		return;
 	if (!map)
 		return;
 	location_set_dso(loc, map->dso);
@@ -105,6 +130,7 @@ void resolver_locate(struct resolver *resolver, const struct task *task,
 
 void resolver_clear(struct resolver *resolver)
 {
+	jit_free(resolver->jit);
 	namer_free(resolver->namer);
 	tasks_clear(&resolver->tasks);
 }

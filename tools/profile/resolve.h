@@ -6,6 +6,7 @@
 #include "perfdata/reader.h"
 #include "profile/frames.h"
 #include "profile/tasks.h"
+#include "symbols/jit.h"
 #include "symbols/namer.h"
 
 /* The strings live as long as the resolver. Equal ones are the same pointer. */
@@ -22,6 +23,7 @@ extern const char location_unknown[];
 struct resolver {
 	struct tasks tasks;
 	struct namer *namer;
+	struct jit *jit;
 };
 
 /* @opts and @reader must outlive @resolver, which starts zeroed. */

@@ -138,6 +138,8 @@ static void jit_note_birth(struct jit *jit, u32 pid, u64 time,
 		.pid = pid, .born = time, .parent = parent, .replaced = old
 	};
 	hashmap_set(&jit->spaces, pid, space);
+	/* The perf map on disk is that of whichever of them was collected. */
+	space->map_tried = old->collected;
 }
 
 static void jit_add_from_disk(struct jit *jit, struct jit_space *space,
@@ -270,9 +272,11 @@ static struct jit_symbol *jit_table_find(const struct jit *jit,
 	found = &table->symtab->symbols[i];
 	symbol = &table->symbols[i];
 	if (!symbol->name)
-		*symbol = (struct jit_symbol){ found->name, table->symtab->path,
-					       found->start, found->size,
-					       NULL };
+		*symbol = (struct jit_symbol){
+			.name = found->name,
+			.path = table->symtab->path,
+			.start = found->start,
+		};
 	return symbol;
 }
 
@@ -298,7 +302,8 @@ jit_space_find(struct jit *jit, struct jit_space *space, u64 addr, u64 time)
 
 	if (symbol)
 		return symbol;
-	if (!space->collected && !space->map_tried) {
+	if (!space->collected && !space->map_tried &&
+	    !hashmap_get(&jit->waiting, space->pid)) {
 		char *path =
 			xasprintf(JIT_MAP_DIR "/" JIT_MAP_NAME, space->pid);
 

@@ -10,13 +10,17 @@
 #include "perfdata/env.h"
 #include "perfdata/trailer.h"
 
+struct dso;
 struct jit;
 
 struct jit_symbol {
 	const char *name;
-	const char *dso; /* the jitdump or perf map */
-	u64 start, size;
-	void *user; /* starts NULL, and is the caller's to set */
+	const char *path; /* of the jitdump or perf map */
+	u64 start;
+
+	/* For the caller to keep what it has made of those. They start NULL. */
+	const char *shown;
+	const struct dso *dso;
 };
 
 /* The arguments must outlive the result. @sysroot may be NULL. */
