@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds $(OUT)/NAME_fuzz from NAME_fuzz.c. "run" beside this file calls it.
+
+OUT ?= ../../build/fuzz
+CC := clang
+include ../../tools/flags.mk
+
+sanitizers := address,undefined
+compile := $(CC) $(TOOL_CPPFLAGS) -std=gnu11 -Wall -O1 -g \
+	-fsanitize=fuzzer-no-link,$(sanitizers) -fno-sanitize-recover=all
+
+# The parsers, and the layers that they use.
+sources := $(wildcard $(addprefix $(tools_dir)/, \
+	util/*.c event/*.c perfdata/*.c symbols/jit_*.c record/stamp.c))
+objs := $(patsubst $(tools_dir)/%.c,$(OUT)/%.o,$(sources)) $(OUT)/fuzz.o
+targets := $(patsubst %.c,$(OUT)/%,$(wildcard *_fuzz.c))
+
+.PHONY: all
+all: $(targets)
+	@:
+
+$(targets): %: %.o $(OUT)/libfuzzed.a
+	$(call tell,LINK) $(CC) -fsanitize=fuzzer,$(sanitizers) -o $@ $^ -lzstd -lm
+
+$(OUT)/libfuzzed.a: $(objs)
+	$(call tell,AR) $(RM) $@ && $(AR) qcs $@ $^
+
+$(OUT)/%.o: %.c
+	$(call tell,CC) $(compile) -MMD -MP -c -o $@ $<
+
+$(OUT)/%.o: $(tools_dir)/%.c
+	$(call tell,CC) $(compile) -MMD -MP -c -o $@ $<
+
+-include $(objs:.o=.d) $(targets:=.d)

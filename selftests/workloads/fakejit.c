@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A JIT runtime that does as its arguments say, one step each:
+ *
+ *   dump[=STAMPS]  start ./jit-PID.dump, stamped with clock number STAMPS
+ *                  (monotonic), or with "zero", or as by the CPU's "counter"
+ *   map            start /tmp/perf-PID.map
+ *   load=NAME      log the code in the current slot, in the files started
+ *   many=N         load "f0" to "fN-1" into slots of their own, and run each
+ *   slot=N         change the current slot
+ *   run=MS         run the current slot for MS ms of CPU time
+ *   protect        change the protection of all slots, which maps them anew
+ *   fork           go on in a child, and wait for it
+ *   user=UID       go on as that user
+ *   sh=COMMAND     run it, with $JIT_PID and $JIT_CODE (hexadecimal) set
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SLOT_SIZE 256
+#define ARENA_SIZE (32 << 20)
+#define RWX (PROT_READ | PROT_WRITE | PROT_EXEC)
+
+static char *arena;
+static size_t slot;
+static FILE *dump, *map;
+static int stamp_clock = CLOCK_MONOTONIC; /* negative for zero */
+
+static __attribute__((aligned(SLOT_SIZE), noinline)) void spin(long turns)
+{
+	while (turns--)
+		__asm__ __volatile__("");
+}
+
+static uint64_t now(int clock)
+{
+	struct timespec ts = {};
+
+	if (clock >= 0)
+		clock_gettime(clock, &ts);
+	return ts.tv_sec * 1000000000ULL + ts.tv_nsec;
+}
+
+static char *code(void)
+{
+	return arena + slot * SLOT_SIZE;
+}
+
+static void emit(void)
+{
+	/* On 32-bit Arm, bit 0 of a function's address selects Thumb. */
+	memcpy(code(), (void *)((uintptr_t)spin & ~1UL), SLOT_SIZE);
+	__builtin___clear_cache(code(), code() + SLOT_SIZE);
+}
+
+static void call(long turns)
+{
+	((void (*)(long))(code() + ((uintptr_t)spin & 1)))(turns);
+}
+
+static void start_dump(const char *stamps)
+{
+	uint32_t header[] = { 0x4a695444, 1, 40, 0, 0, getpid() };
+	uint64_t tail[2] = { 0, !strcmp(stamps, "counter") };
+	char path[32];
+
+	if (*stamps && !tail[1])
+		stamp_clock = strcmp(stamps, "zero") ? atoi(stamps) : -1;
+	snprintf(path, sizeof(path), "jit-%d.dump", getpid());
+	dump = fopen(path, "w+e");
+	if (!dump || mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE,
+			  fileno(dump), 0) == MAP_FAILED)
+		err(1, "%s", path);
+	tail[0] = now(stamp_clock);
+	fwrite(header, sizeof(header), 1, dump);
+	fwrite(tail, sizeof(tail), 1, dump);
+}
+
+static void start_map(void)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "we");
+	if (!map)
+		err(1, "%s", path);
+}
+
+static void load(const char *name)
+{
+	static uint64_t index;
+	struct {
+		uint32_t type, size;
+		uint64_t time;
+		uint32_t pid, tid;
+		uint64_t vma, addr, code_size, index;
+	} record = {
+		.size = sizeof(record) + strlen(name) + 1 + SLOT_SIZE,
+		.time = now(stamp_clock),
+		.pid = getpid(),
+		.tid = getpid(),
+		.vma = (uintptr_t)code(),
+		.addr = (uintptr_t)code(),
+		.code_size = SLOT_SIZE,
+		.index = index++,
+	};
+
+	emit();
+	if (dump) {
+		fwrite(&record, sizeof(record), 1, dump);
+		fwrite(name, strlen(name) + 1, 1, dump);
+		fwrite(code(), SLOT_SIZE, 1, dump);
+	}
+	if (map)
+		fprintf(map, "%lx %x %s\n", (unsigned long)code(), SLOT_SIZE,
+			name);
+}
+
+static void load_many(size_t nr)
+{
+	char name[32];
+
+	for (slot = 0; slot < nr && slot < ARENA_SIZE / SLOT_SIZE; slot++) {
+		snprintf(name, sizeof(name), "f%zu", slot);
+		load(name);
+		call(10000);
+	}
+	slot--;
+}
+
+static void run(uint64_t ms)
+{
+	uint64_t end = now(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
+
+	emit();
+	while (now(CLOCK_THREAD_CPUTIME_ID) < end)
+		call(200000);
+}
+
+static void go_on_in_child(void)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child < 0 || (child && waitpid(child, &status, 0) < 0))
+		err(1, "fork");
+	if (child)
+		exit(!!status);
+	dump = NULL;
+	map = NULL;
+}
+
+static void shell(const char *command)
+{
+	char text[32];
+
+	snprintf(text, sizeof(text), "%d", getpid());
+	setenv("JIT_PID", text, 1);
+	snprintf(text, sizeof(text), "%lx", (unsigned long)code());
+	setenv("JIT_CODE", text, 1);
+	if (system(command))
+		errx(1, "failed: %s", command);
+}
+
+static void step(const char *name, const char *arg)
+{
+	long number = atol(arg);
+
+	if (!strcmp(name, "dump")) {
+		start_dump(arg);
+	} else if (!strcmp(name, "map")) {
+		start_map();
+	} else if (!strcmp(name, "load")) {
+		load(arg);
+	} else if (!strcmp(name, "many")) {
+		load_many(number);
+	} else if (!strcmp(name, "slot")) {
+		slot = number;
+	} else if (!strcmp(name, "run")) {
+		run(number);
+	} else if (!strcmp(name, "protect")) {
+		if (mprotect(arena, ARENA_SIZE, PROT_READ) ||
+		    mprotect(arena, ARENA_SIZE, RWX))
+			err(1, "mprotect");
+	} else if (!strcmp(name, "fork")) {
+		go_on_in_child();
+	} else if (!strcmp(name, "user")) {
+		if (setgroups(0, NULL) || setgid(number) || setuid(number))
+			err(1, "setuid");
+	} else if (!strcmp(name, "sh")) {
+		shell(arg);
+	} else {
+		errx(2, "unknown step %s", name);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	arena = mmap(NULL, ARENA_SIZE, RWX, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (arena == MAP_FAILED)
+		err(1, "mmap");
+	for (int i = 1; i < argc; i++) {
+		char *arg = argv[i];
+		const char *name = strsep(&arg, "=");
+
+		step(name, arg ?: "");
+		fflush(NULL);
+	}
+	return 0;
+}
