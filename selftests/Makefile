@@ -72,7 +72,7 @@ $(obj)/flags: FORCE
 dest := $(INSTALL_PATH)/softpmi
 scripts := $(sort $(wildcard kmod/*.sh tool/*.sh))
 listed := $(patsubst $(obj)/%,%,$(kmod) $(tool)) $(scripts)
-copied := $(scripts) lib/ktap.sh lib/guest.sh \
+copied := $(scripts) lib/ktap.sh lib/guest.sh lib/recording.sh \
 	$(filter-out %.c %.h,$(wildcard bench/* */config */settings))
 
 install: collection

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * stall MS: stops its parent, the recorder, while it works for 5 * MS, so that
+ * a small ring overflows. Then it lets the parent go and works for MS more.
+ */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+SPIN_DEFINE(in_gap)
+SPIN_DEFINE(after_gap)
+
+int main(int argc, char **argv)
+{
+	long ms;
+
+	if (argc != 2) {
+		fprintf(stderr, "usage: stall MS\n");
+		return 2;
+	}
+	ms = strtol(argv[1], NULL, 10);
+	kill(getppid(), SIGSTOP);
+	in_gap(5 * ms);
+	kill(getppid(), SIGCONT);
+	/* In steps, so that even a slow recorder finds room for some of it. */
+	for (int i = 0; i < 5; i++) {
+		usleep(60000);
+		after_gap(ms / 5);
+	}
+	return 0;
+}
