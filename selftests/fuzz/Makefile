@@ -6,13 +6,15 @@ CC := clang
 include ../../tools/flags.mk
 
 sanitizers := address,undefined
-compile := $(CC) $(TOOL_CPPFLAGS) -std=gnu11 -Wall -O1 -g \
+compile := $(CC) $(TOOL_CPPFLAGS) -I.. -std=gnu11 -Wall -O1 -g \
 	-fsanitize=fuzzer-no-link,$(sanitizers) -fno-sanitize-recover=all
 
 # The parsers, and the layers that they use.
 sources := $(wildcard $(addprefix $(tools_dir)/, \
 	util/*.c event/*.c perfdata/*.c symbols/jit_*.c record/stamp.c))
-objs := $(patsubst $(tools_dir)/%.c,$(OUT)/%.o,$(sources)) $(OUT)/fuzz.o
+objs := $(patsubst $(tools_dir)/%.c,$(OUT)/%.o,$(sources)) $(OUT)/fuzz.o \
+	$(OUT)/fake_sysfs.o
+vpath fake_sysfs.c ../unit
 targets := $(patsubst %.c,$(OUT)/%,$(wildcard *_fuzz.c))
 
 .PHONY: all

@@ -25,4 +25,8 @@ test_perfmap() {
 	fuzz perfmap 5000
 }
 
+test_event() {
+	fuzz event 20000
+}
+
 ktap_main "$@"
