@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-m := softpmi.o
+softpmi-y := $(addprefix kmod/, main.o calibrate.o event.o ledger.o limit.o names.o \
+	pmu.o sample.o sampler.o source.o sysfs.o tick.o)
+
+# Stable and vendor kernels backport interfaces, so kmod/compat.h asks the
+# headers what they have instead of trusting the version.
+softpmi-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-D$(3))
+
+softpmi-features := \
+	$(call softpmi-probe,hrtimer.h,\<hrtimer_setup\>,HAVE_HRTIMER_SETUP) \
+	$(call softpmi-probe,perf_event.h,\<sample_flags;,HAVE_SAMPLE_FLAGS) \
+	$(call softpmi-probe,perf_event.h,union perf_sample_weight,HAVE_WEIGHT_UNION) \
+	$(call softpmi-probe,perf_event.h,\<lost_samples;,HAVE_LOST_SAMPLES) \
+	$(call softpmi-probe,perf_event.h,\<pending_task;,HAVE_SIGTRAP)
+
+ccflags-y := $(softpmi-features)

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Every difference between kernels. The other files use the newest interface.
+ * Kbuild defines the HAVE_ macros.
+ */
+#ifndef SOFTPMI_COMPAT_H
+#define SOFTPMI_COMPAT_H
+
+#include <linux/hrtimer.h>
+#include <linux/perf_event.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#error "softpmi needs Linux 5.10 or later"
+#endif
+
+#ifndef CONFIG_PERF_EVENTS
+#error "softpmi needs a kernel with CONFIG_PERF_EVENTS=y"
+#endif
+
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
+#ifndef HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*fn)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = fn;
+}
+#endif
+
+/* Whether timers on this CPU are programmed to the nanosecond. */
+static inline bool compat_timers_are_precise(void)
+{
+	return hrtimer_resolution == 1;
+}
+
+/* Tells one hrtimer interrupt from the next. Call from @timer's handler. */
+static inline unsigned int compat_timer_irq_seq(const struct hrtimer *timer)
+{
+#ifdef CONFIG_HIGH_RES_TIMERS
+	return timer->base->cpu_base->nr_events;
+#else
+	return 0;
+#endif
+}
+
+static inline void compat_sample_save_weight(struct perf_sample_data *data,
+					     u64 weight)
+{
+#ifdef HAVE_WEIGHT_UNION
+	data->weight.full = weight;
+#else
+	data->weight = weight;
+#endif
+#ifdef HAVE_SAMPLE_FLAGS
+	data->sample_flags |= PERF_SAMPLE_WEIGHT_TYPE;
+#endif
+}
+
+static inline void compat_event_add_lost(struct perf_event *event, u64 samples)
+{
+#ifdef HAVE_LOST_SAMPLES
+	atomic64_add(samples, &(event->parent ?: event)->lost_samples);
+#endif
+}
+
+static inline bool compat_event_has_sigtrap(const struct perf_event *event)
+{
+#ifdef HAVE_SIGTRAP
+	return event->attr.sigtrap;
+#else
+	return false;
+#endif
+}
+
+#endif /* SOFTPMI_COMPAT_H */

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Events. They program no hardware: one notes its source's value when it is
+ * scheduled in and takes differences.
+ */
+#include <linux/capability.h>
+#include <linux/slab.h>
+
+#include "../uapi/softpmi.h"
+#include "event.h"
+#include "tick.h"
+
+#define TERM_MASK(term) SOFTPMI_TERM_PREP(term, ~0ULL)
+
+/*
+ * What an event shares with all that inherit from it; each holds a reference in
+ * ->pmu_private. At most one of them runs on a CPU at a time, so there is a
+ * sampler and a tick for each CPU on which they can run at once.
+ */
+struct softpmi_family {
+	refcount_t refs;
+	struct work_struct free_work;
+	struct softpmi_source *source;
+	int cpu;
+	struct softpmi_ticks *ticks; /* NULL for a counting event */
+	struct softpmi_sampler samplers[];
+};
+
+static unsigned int family_lane(const struct softpmi_family *family)
+{
+	return family->ticks->nr > 1 ? smp_processor_id() : 0;
+}
+
+static void family_free(struct work_struct *work)
+{
+	struct softpmi_family *family =
+		container_of(work, struct softpmi_family, free_work);
+
+	softpmi_ticks_put(family->ticks);
+	softpmi_source_put(family->source, family->cpu);
+	kvfree(family);
+}
+
+static void event_destroy(struct perf_event *event)
+{
+	struct softpmi_family *family = event->pmu_private;
+
+	if (refcount_dec_and_test(&family->refs))
+		softpmi_source_defer(&family->free_work);
+}
+
+static int event_check(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	u32 type = SOFTPMI_TERM_GET(attr, source_type);
+	u32 window_ns = SOFTPMI_TERM_GET(attr, window);
+
+	/* A source counts a whole CPU, whoever else has it open already. */
+	if (!perfmon_capable())
+		return -EACCES;
+
+	if (attr->config1 & ~TERM_MASK(source_type) ||
+	    attr->config2 & ~(TERM_MASK(window) | TERM_MASK(nowindow) |
+			      TERM_MASK(nojitter)))
+		return -EINVAL;
+
+	if (window_ns > SOFTPMI_WINDOW_MAX_NS ||
+	    (window_ns && SOFTPMI_TERM_GET(attr, nowindow)))
+		return -EINVAL;
+
+	if (type == attr->type || type == PERF_TYPE_TRACEPOINT ||
+	    type == PERF_TYPE_BREAKPOINT)
+		return -EOPNOTSUPP;
+
+	if (has_branch_stack(event) || attr->precise_ip ||
+	    compat_event_has_sigtrap(event) ||
+	    (window_ns && !compat_timers_are_precise()))
+		return -EOPNOTSUPP;
+
+	return 0;
+}
+
+static struct softpmi_source *event_get_source(struct perf_event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	struct perf_event_attr source;
+
+	memset(&source, 0, sizeof(source));
+	source.size = sizeof(source);
+	source.type = SOFTPMI_TERM_GET(attr, source_type);
+	source.config = SOFTPMI_TERM_GET(attr, event);
+	source.pinned = 1;
+	source.disabled = 1;
+	source.exclude_user = attr->exclude_user;
+	source.exclude_kernel = attr->exclude_kernel;
+	source.exclude_hv = attr->exclude_hv;
+	source.exclude_host = attr->exclude_host;
+	source.exclude_guest = attr->exclude_guest;
+
+	return softpmi_source_get(&source, event->cpu,
+				  is_sampling_event(event) &&
+					  !SOFTPMI_TERM_GET(attr, nowindow));
+}
+
+/* A sibling is inherited with its leader, or alone once the leader is closed. */
+static unsigned int event_nr_lanes(struct perf_event *event)
+{
+	if (!is_sampling_event(event))
+		return 0;
+	if (event->cpu < 0 &&
+	    (event->attr.inherit || event->group_leader->attr.inherit))
+		return nr_cpu_ids;
+	return 1;
+}
+
+/* The leader's ticks where they suit, else new ones. */
+static struct softpmi_ticks *event_get_ticks(struct perf_event *event,
+					     unsigned int nr)
+{
+	bool nojitter = SOFTPMI_TERM_GET(&event->attr, nojitter);
+	struct perf_event *leader = event->group_leader;
+	struct softpmi_ticks *ticks = NULL;
+
+	/* The caller holds the leader's file, and so its family. */
+	if (leader != event && leader->pmu == event->pmu &&
+	    leader->cpu == event->cpu)
+		ticks = ((struct softpmi_family *)leader->pmu_private)->ticks;
+
+	if (!ticks || ticks->nr != nr || ticks->tick[0].nojitter != nojitter)
+		return softpmi_ticks_alloc(nr, nojitter);
+
+	refcount_inc(&ticks->refs);
+	return ticks;
+}
+
+static struct softpmi_family *family_create(struct perf_event *event)
+{
+	unsigned int i, nr = event_nr_lanes(event);
+	struct softpmi_family *family;
+	int err = -ENOMEM;
+
+	family =
+		kvzalloc(struct_size(family, samplers, nr), GFP_KERNEL_ACCOUNT);
+	if (!family)
+		return ERR_PTR(err);
+
+	if (nr) {
+		family->ticks = event_get_ticks(event, nr);
+		if (!family->ticks)
+			goto err_free;
+	}
+
+	family->source = event_get_source(event);
+	if (IS_ERR(family->source)) {
+		err = PTR_ERR(family->source);
+		goto err_ticks;
+	}
+
+	refcount_set(&family->refs, 1);
+	INIT_WORK(&family->free_work, family_free);
+	family->cpu = event->cpu;
+	for (i = 0; i < nr; i++)
+		softpmi_sampler_init(&family->samplers[i], &event->attr);
+	return family;
+
+err_ticks:
+	softpmi_ticks_put(family->ticks);
+err_free:
+	kvfree(family);
+	return ERR_PTR(err);
+}
+
+int softpmi_event_init(struct perf_event *event)
+{
+	struct softpmi_family *family;
+	int err;
+
+	/* Before any lock: the core offers our own kernel counters here too. */
+	if (event->attr.type != event->pmu->type)
+		return -ENOENT;
+
+	if (event->parent) {
+		family = event->parent->pmu_private;
+		refcount_inc(&family->refs);
+	} else {
+		err = event_check(event);
+		if (err)
+			return err;
+
+		family = family_create(event);
+		if (IS_ERR(family))
+			return PTR_ERR(family);
+
+		/*
+		 * The core would stop and start a frequency event on each
+		 * scheduler tick. The samplers remember that sample_period is a
+		 * frequency, also after PERF_EVENT_IOC_PERIOD.
+		 */
+		event->attr.freq = 0;
+	}
+
+	event->pmu_private = family;
+	event->destroy = event_destroy;
+	event->hw.state = PERF_HES_STOPPED;
+	return 0;
+}
+
+/* Bring the count up to date, and return the source's value. NMI-safe. */
+static u64 event_count(struct perf_event *event)
+{
+	struct softpmi_family *family = event->pmu_private;
+	struct softpmi_counter *counter =
+		this_cpu_ptr(family->source->counters);
+	u64 prev, value;
+
+	do {
+		prev = local64_read(&event->hw.prev_count);
+		value = softpmi_counter_read(counter);
+	} while (local64_cmpxchg(&event->hw.prev_count, prev, value) != prev);
+
+	local64_add(value - prev, &event->count);
+	return value;
+}
+
+void softpmi_event_update(struct perf_event *event)
+{
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		event_count(event);
+}
+
+void softpmi_event_start(struct perf_event *event, int flags)
+{
+	struct softpmi_family *family = event->pmu_private;
+	struct softpmi_counter *counter =
+		this_cpu_ptr(family->source->counters);
+	struct softpmi_sampler *sampler;
+	unsigned int lane;
+	bool afresh;
+	u64 value;
+
+	if (!(event->hw.state & PERF_HES_STOPPED))
+		return;
+
+	value = softpmi_counter_read(counter);
+	local64_set(&event->hw.prev_count, value);
+	barrier(); /* an NMI may read the event from here on */
+	event->hw.state = 0;
+	if (!family->ticks)
+		return;
+
+	lane = family_lane(family);
+	sampler = &family->samplers[lane];
+	if (WARN_ON_ONCE(sampler->event))
+		return;
+	softpmi_sampler_resume(sampler, event, counter, value);
+
+	/* The core changes only the parent's period. */
+	value = READ_ONCE((event->parent ?: event)->attr.sample_period);
+	afresh = sampler->period != value;
+	if (unlikely(afresh))
+		softpmi_sampler_set_period(sampler, value ?: 1);
+	softpmi_tick_join(&family->ticks->tick[lane], sampler, afresh);
+}
+
+void softpmi_event_stop(struct perf_event *event, int flags)
+{
+	struct softpmi_family *family = event->pmu_private;
+	struct softpmi_sampler *sampler;
+	unsigned int lane;
+	u64 value;
+
+	if (event->hw.state & PERF_HES_STOPPED)
+		return;
+
+	value = event_count(event);
+	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
+	if (!family->ticks)
+		return;
+
+	lane = family_lane(family);
+	sampler = &family->samplers[lane];
+	if (sampler->event != event)
+		return;
+	softpmi_tick_leave(&family->ticks->tick[lane], sampler);
+	softpmi_sampler_pause(sampler, value);
+}
+
+int softpmi_event_add(struct perf_event *event, int flags)
+{
+	if (flags & PERF_EF_START)
+		softpmi_event_start(event, flags);
+	perf_event_update_userpage(event);
+	return 0;
+}

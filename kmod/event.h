@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SOFTPMI_EVENT_H
+#define SOFTPMI_EVENT_H
+
+#include <linux/perf_event.h>
+
+int softpmi_event_init(struct perf_event *event);
+int softpmi_event_add(struct perf_event *event, int flags);
+void softpmi_event_start(struct perf_event *event, int flags);
+void softpmi_event_stop(struct perf_event *event, int flags);
+void softpmi_event_update(struct perf_event *event);
+
+#endif /* SOFTPMI_EVENT_H */

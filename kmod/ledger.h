@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef SOFTPMI_LEDGER_H
+#define SOFTPMI_LEDGER_H
+
+#include <linux/types.h>
+
+/* Events that were counted, against those that samples were given. */
+struct softpmi_ledger {
+	s64 owed; /* counted, and in no sample yet */
+	u64 total; /* counted */
+
+	/* The recent event rate: two sums that decay together. */
+	u64 recent_events; /* in 256ths */
+	u64 recent_ns;
+	u64 grain; /* every change so far is a multiple of this */
+
+	/* From windows to weights. */
+	u64 peak; /* the size of the estimates that carry most weight */
+	u32 scale; /* corrects their steady error, in 65536ths */
+	u32 hits; /* windows that held events */
+	u32 misses; /* intervals with events since the last such window */
+	u32 patience; /* misses after which windows are not trusted */
+};
+
+void softpmi_ledger_init(struct softpmi_ledger *ledger);
+void softpmi_ledger_note_rate(struct softpmi_ledger *ledger, u64 change,
+			      u32 interval_ns);
+void softpmi_ledger_forget_rate(struct softpmi_ledger *ledger);
+u64 softpmi_ledger_time_for(const struct softpmi_ledger *ledger, u64 events);
+u64 softpmi_ledger_events_in(const struct softpmi_ledger *ledger, u32 ns);
+
+u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
+			     u64 events, u32 window_ns, u32 interval_ns);
+u64 softpmi_ledger_weigh_miss(struct softpmi_ledger *ledger, u64 change);
+u64 softpmi_ledger_weigh_change(const struct softpmi_ledger *ledger,
+				u64 change);
+
+#endif /* SOFTPMI_LEDGER_H */

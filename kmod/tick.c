@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The timer that stands in for the overflow interrupt.
+ *
+ * A tick is one interrupt, or with a window two: the first reads the counters
+ * and the second samples. An event that needs a far longer window than the rest
+ * of its group gets an earlier opening, so that it does not blur them.
+ */
+#include <asm/irq_regs.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "limit.h"
+#include "tick.h"
+
+/* Windows within this factor of each other open together. */
+#define WINDOW_SPREAD 4
+/* A window that takes this many times as long as planned is spoiled. */
+#define WINDOW_LATE 4
+/* Attempts after which a tick goes without a window. */
+#define WINDOW_TRIES 4
+
+/* A cheap tick is timed only this often, as reading the clock adds to it. */
+#define COST_EVERY 16
+#define COST_CHEAP_NS (10 * NSEC_PER_USEC)
+
+/* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
+static u32 tick_random(struct softpmi_tick *tick, u32 range)
+{
+	tick->random = tick->random * 1664525 + 1013904223;
+	return mul_u32_u32(tick->random, range) >> 32;
+}
+
+/* Take the interval and the window from what the samplers ask for. */
+static void tick_plan(struct softpmi_tick *tick)
+{
+	u32 floor_ns = READ_ONCE(softpmi_limits.interval_ns);
+	u32 mean_ns = U32_MAX, window_ns = 0;
+	struct softpmi_sampler *sampler;
+
+	list_for_each_entry(sampler, &tick->samplers, node) {
+		mean_ns = min(mean_ns, sampler->interval_ns);
+		window_ns = max(window_ns, sampler->window_ns);
+	}
+	tick->moment.throttled = mean_ns < floor_ns;
+	tick->moment.mean_ns = max(mean_ns, floor_ns);
+	tick->window_ns = window_ns;
+}
+
+/*
+ * Open the longest windows that are still shut, and return the time of the next
+ * opening or of the close.
+ */
+static ktime_t tick_open(struct softpmi_tick *tick)
+{
+	u32 window_ns = tick->window_ns, next_ns = 0, delay_ns;
+	struct softpmi_moment *moment = &tick->moment;
+	struct softpmi_sampler *sampler;
+
+	list_for_each_entry(sampler, &tick->samplers, node) {
+		if (sampler->open || !sampler->window_ns)
+			continue;
+		if (sampler->window_ns < window_ns / WINDOW_SPREAD) {
+			next_ns = max(next_ns, sampler->window_ns);
+			continue;
+		}
+		softpmi_sampler_open(sampler, moment);
+	}
+
+	window_ns -= next_ns;
+	delay_ns = softpmi_calibrate_delay(&tick->cal, window_ns);
+	tick->window_ns = next_ns;
+	tick->expected_ns = window_ns + tick->cal.irq_cost_ns;
+	tick->irq_seq = compat_timer_irq_seq(&tick->timer);
+	tick->opener = current;
+	return moment->now + delay_ns;
+}
+
+/*
+ * A window is no use if another task ran in it, if the timer had expired before
+ * the opening interrupt returned, or if it came far too late. Between threads
+ * the perf core may swap contexts and tell the PMU nothing, hence ->opener.
+ */
+static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
+{
+	return tick->opener != current ||
+	       tick->irq_seq == compat_timer_irq_seq(&tick->timer) ||
+	       now - tick->moment.now > (s64)WINDOW_LATE * tick->expected_ns;
+}
+
+/*
+ * Drop the open windows, and return how soon to try again. Moving the sample to
+ * the next stretch of running time, not dropping it, is what keeps threads with
+ * short stretches from being undercounted.
+ */
+static u32 tick_spoil(struct softpmi_tick *tick)
+{
+	const struct softpmi_calibration *cal = &tick->cal;
+	struct softpmi_sampler *sampler;
+	u32 window_ns = 0;
+
+	softpmi_stats_add(spoiled_windows, 1);
+	tick->spoiled++;
+	list_for_each_entry(sampler, &tick->samplers, node) {
+		sampler->open = false;
+		if (sampler->window_ns)
+			sampler->window_ns =
+				max(sampler->window_ns / 4, cal->min_window_ns);
+		window_ns = max(window_ns, sampler->window_ns);
+	}
+	tick->window_ns = tick->spoiled < WINDOW_TRIES ? window_ns : 0;
+	tick->opener = NULL;
+
+	/* Long enough to leave this interrupt, or the timer core sees a hang. */
+	return 2 * (cal->irq_cost_ns + cal->min_delay_ns);
+}
+
+static void tick_note_idle(struct softpmi_tick *tick, bool idle)
+{
+	struct softpmi_moment *moment = &tick->moment;
+
+	if (unlikely(idle)) {
+		unsigned long switches = current->nvcsw + current->nivcsw;
+
+		moment->stayed_idle = moment->idle &&
+				      switches == tick->idle_switches;
+		tick->idle_switches = switches;
+	}
+	moment->idle = idle;
+}
+
+/* What this tick took. A stall of a virtual CPU must not pass for its cost. */
+static u32 tick_cost(struct softpmi_tick *tick, bool burst)
+{
+	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
+		     !(tick->count++ % COST_EVERY))) {
+		u64 ns = ktime_get() - tick->moment.now;
+
+		tick->cost_ns = min3(ns,
+				     4ULL * tick->cost_ns + 10 * COST_CHEAP_NS,
+				     (u64)NSEC_PER_SEC / 10);
+	}
+	return tick->cost_ns + tick->moment.irqs * tick->cal.irq_cost_ns;
+}
+
+/* Set the time of the next tick, within this CPU's budget. */
+static void tick_advance(struct softpmi_tick *tick, u32 cost_ns)
+{
+	struct softpmi_moment *moment = &tick->moment;
+	ktime_t earliest = softpmi_limit_charge(moment->now, cost_ns);
+	u32 mean_ns = moment->mean_ns;
+
+	/* Intervals spread over a whole mean make each phase independent. */
+	tick->due += tick->nojitter ? mean_ns :
+				      mean_ns / 2 + tick_random(tick, mean_ns);
+
+	/* A late tick is not made up for by a volley. */
+	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns))
+		tick->due = moment->now + max(2 * cost_ns, mean_ns / 2);
+
+	if (unlikely(tick->due < earliest)) {
+		moment->throttled = true;
+		moment->mean_ns = clamp_t(s64, earliest - moment->now, mean_ns,
+					  NSEC_PER_SEC);
+		tick->due = earliest;
+		if (!tick->nojitter)
+			tick->due += tick_random(tick, moment->mean_ns / 2);
+	}
+	if (unlikely(moment->throttled))
+		softpmi_stats_add(throttled, 1);
+}
+
+/* The interrupt that samples. Returns the time of the next tick. */
+static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
+{
+	struct softpmi_moment *moment = &tick->moment;
+	struct softpmi_sampler *sampler;
+	bool burst = false;
+	u32 cost_ns;
+
+	tick_note_idle(tick, idle);
+	if (tick->opener)
+		softpmi_stats_add(windows, 1);
+	tick->opener = NULL;
+	tick->spoiled = 0;
+
+	/* An overflow handler may stop events, which keep their ->next. */
+	list_for_each_entry(sampler, &tick->samplers, node) {
+		if (likely(sampler->event))
+			burst |= softpmi_sampler_fire(sampler, moment) > 1;
+	}
+
+	cost_ns = tick_cost(tick, burst);
+	softpmi_stats_add(ticks, 1);
+	softpmi_stats_add(handler_ns, cost_ns);
+	moment->irqs = 0;
+
+	tick_plan(tick);
+	tick_advance(tick, cost_ns);
+	return tick->due;
+}
+
+static enum hrtimer_restart tick_fire(struct hrtimer *timer)
+{
+	struct softpmi_tick *tick =
+		container_of(timer, struct softpmi_tick, timer);
+	struct softpmi_moment *moment = &tick->moment;
+	ktime_t now = ktime_get(), next;
+	bool spoiled = tick->opener && tick_window_is_spoiled(tick, now);
+	bool idle = is_idle_task(current);
+
+	lockdep_assert_irqs_disabled();
+
+	moment->now = now;
+	moment->regs = get_irq_regs();
+	moment->irqs++;
+
+	if (unlikely(spoiled)) {
+		next = now + tick_spoil(tick);
+	} else if (unlikely(!moment->regs)) {
+		/* Some clock drivers run timers outside an interrupt. */
+		next = now + moment->mean_ns;
+	} else if (tick->window_ns && !idle) {
+		next = tick_open(tick);
+	} else {
+		tick->firing = true;
+		next = tick_sample(tick, idle);
+		tick->firing = false;
+		if (unlikely(!moment->readers))
+			return HRTIMER_NORESTART;
+	}
+
+	hrtimer_set_expires(timer, next);
+	return HRTIMER_RESTART;
+}
+
+/* @sampler has started to run. With @afresh its period is new. */
+void softpmi_tick_join(struct softpmi_tick *tick,
+		       struct softpmi_sampler *sampler, bool afresh)
+{
+	struct softpmi_moment *moment = &tick->moment;
+
+	lockdep_assert_irqs_disabled();
+
+	list_add_tail(&sampler->node, &tick->samplers);
+	if (sampler->counter->calibrated || afresh)
+		tick->cal = sampler->counter->cal;
+	if ((moment->readers++ && !afresh) || unlikely(tick->firing))
+		return;
+
+	if (unlikely(afresh)) {
+		if (tick->opener)
+			tick_spoil(tick);
+		tick_plan(tick);
+		/* A random phase gives a short life its fair chance. */
+		tick->left_ns = tick->nojitter ?
+					moment->mean_ns :
+					tick_random(tick, moment->mean_ns);
+	}
+	hrtimer_start(&tick->timer, tick->left_ns,
+		      HRTIMER_MODE_REL_PINNED_HARD);
+	tick->due = hrtimer_get_expires(&tick->timer);
+}
+
+/* @sampler stops running. May be called from inside the tick's handler. */
+void softpmi_tick_leave(struct softpmi_tick *tick,
+			struct softpmi_sampler *sampler)
+{
+	lockdep_assert_irqs_disabled();
+
+	if (unlikely(tick->opener)) {
+		tick->left_ns = tick_spoil(tick);
+		hrtimer_start(&tick->timer, tick->left_ns,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+	}
+
+	__list_del_entry(&sampler->node);
+	if (--tick->moment.readers)
+		return;
+
+	if (unlikely(tick->firing)) {
+		tick->left_ns = tick->moment.mean_ns;
+		return;
+	}
+
+	/* The timer is on this CPU and its handler is not running. */
+	tick->left_ns =
+		max_t(s64, hrtimer_get_expires(&tick->timer) - ktime_get(), 0);
+	hrtimer_try_to_cancel(&tick->timer);
+}
+
+struct softpmi_ticks *softpmi_ticks_alloc(unsigned int nr, bool nojitter)
+{
+	struct softpmi_ticks *ticks;
+	unsigned int i;
+
+	ticks = kvzalloc(struct_size(ticks, tick, nr), GFP_KERNEL_ACCOUNT);
+	if (!ticks)
+		return NULL;
+
+	refcount_set(&ticks->refs, 1);
+	ticks->nr = nr;
+	for (i = 0; i < nr; i++) {
+		struct softpmi_tick *tick = &ticks->tick[i];
+
+		hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC,
+			      HRTIMER_MODE_REL_PINNED_HARD);
+		INIT_LIST_HEAD(&tick->samplers);
+		tick->nojitter = nojitter;
+		tick->random = get_random_u32();
+	}
+	return ticks;
+}
+
+/* May sleep. The caller's samplers have left. */
+void softpmi_ticks_put(struct softpmi_ticks *ticks)
+{
+	unsigned int i;
+
+	if (!ticks || !refcount_dec_and_test(&ticks->refs))
+		return;
+
+	for (i = 0; i < ticks->nr; i++)
+		hrtimer_cancel(&ticks->tick[i].timer);
+	kvfree(ticks);
+}
