@@ -7,8 +7,8 @@
 
 struct frame {
 	u64 addr;
-	u16 cpumode; /* PERF_RECORD_MISC_USER, _KERNEL, ... */
-	bool returns; /* @addr is a return address */
+	u32 cpumode; /* PERF_RECORD_MISC_USER, _KERNEL, ... */
+	u32 returns; /* 1 if @addr is a return address, else 0 */
 };
 
 struct frames {

@@ -39,7 +39,7 @@ static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
 {
 	const struct map *map = tasks_find_kernel(&resolver->tasks, addr);
 	struct dso_list *dsos = &resolver->tasks.dsos;
-	const struct namer_result *sym;
+	const struct symbol *sym;
 
 	if (map)
 		location_set_dso(loc, map->dso);
@@ -52,7 +52,7 @@ static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
 	if (!resolver->tasks.kernel.dso && !namer_has_kernel(resolver->namer))
 		return;
 	sym = namer_find_kernel(resolver->namer, addr);
-	if (!sym->name)
+	if (!sym)
 		return;
 
 	if (map && map->dso->kind == DSO_MODULE) {
@@ -67,7 +67,7 @@ static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
 		location_set_dso(loc, dso_list_get(dsos, DSO_KERNEL,
 						   DSO_KERNEL_PATH));
 	}
-	loc->symbol = sym->name;
+	loc->symbol = sym->shown;
 	loc->offset = addr - sym->start;
 }
 
@@ -94,7 +94,7 @@ static void resolver_locate_user(struct resolver *resolver,
 				 bool want_symbol, struct location *loc)
 {
 	const struct map *map = maps_find(task->process->maps, addr);
-	const struct namer_result *sym;
+	const struct symbol *sym;
 
 	if ((!map || map->dso->maybe_jit) &&
 	    resolver_locate_jit(resolver, task->process->pid, addr, time, loc))
@@ -105,8 +105,8 @@ static void resolver_locate_user(struct resolver *resolver,
 	if (!want_symbol)
 		return;
 	sym = namer_find(resolver->namer, map->dso, map_offset(map, addr));
-	if (sym->name) {
-		loc->symbol = sym->name;
+	if (sym) {
+		loc->symbol = sym->shown;
 		loc->offset = map_offset(map, addr) - sym->start;
 	}
 }

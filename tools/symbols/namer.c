@@ -13,15 +13,8 @@
 #include "util/alloc.h"
 #include "util/diag.h"
 
-#define NAMER_CACHE_SIZE 16384
 /* Binaries that a warning names before it only counts them. */
 #define NAMER_MAX_LISTED 3
-
-struct namer_cached {
-	const struct dso *dso;
-	u64 offset;
-	struct namer_result result;
-};
 
 struct namer_failures {
 	const char *paths[NAMER_MAX_LISTED];
@@ -35,7 +28,6 @@ struct namer {
 	struct utsname uts;
 	struct hashmap stored; /* the trailer's FILE tables, by hash of path */
 	struct strpool names;
-	struct hashmap shown; /* a symbol's name in @names, by its address */
 
 	struct dso kernel; /* with its modules */
 	char *anchor;
@@ -43,7 +35,6 @@ struct namer {
 	const char *kernel_problem;
 
 	struct namer_failures missing, changed;
-	struct namer_cached cache[NAMER_CACHE_SIZE];
 };
 
 static u64 namer_hash_path(const char *path)
@@ -334,10 +325,10 @@ static void namer_search_kernel(struct namer *namer, struct dso *kernel)
 	}
 }
 
-static const struct symbol *namer_look_up(struct namer *namer, struct dso *dso,
-					  u64 offset)
+static struct symbol *namer_look_up(struct namer *namer, struct dso *dso,
+				    u64 offset)
 {
-	const struct symbol *sym;
+	struct symbol *sym;
 
 	if (dso->kind == DSO_MEMORY)
 		return NULL;
@@ -366,35 +357,17 @@ const char *namer_intern(struct namer *namer, const char *name)
 	return name;
 }
 
-static void namer_fill(struct namer *namer, struct namer_cached *entry,
-		       struct dso *dso, u64 offset)
+const struct symbol *namer_find(struct namer *namer, struct dso *dso,
+				u64 offset)
 {
-	const struct symbol *sym = namer_look_up(namer, dso, offset);
-	const char *name;
+	struct symbol *sym = namer_look_up(namer, dso, offset);
 
-	*entry = (struct namer_cached){ .dso = dso, .offset = offset };
-	if (!sym)
-		return;
-	name = hashmap_get(&namer->shown, (uintptr_t)sym);
-	if (!name) {
-		name = namer_intern(namer, sym->name);
-		hashmap_add(&namer->shown, (uintptr_t)sym, name);
-	}
-	entry->result = (struct namer_result){ name, sym->module, sym->start };
+	if (sym && !sym->shown)
+		sym->shown = namer_intern(namer, sym->name);
+	return sym;
 }
 
-const struct namer_result *namer_find(struct namer *namer, struct dso *dso,
-				      u64 offset)
-{
-	u64 hash = hash_mix((uintptr_t)dso << 20, offset);
-	struct namer_cached *entry = &namer->cache[hash % NAMER_CACHE_SIZE];
-
-	if (entry->dso != dso || entry->offset != offset)
-		namer_fill(namer, entry, dso, offset);
-	return &entry->result;
-}
-
-const struct namer_result *namer_find_kernel(struct namer *namer, u64 addr)
+const struct symbol *namer_find_kernel(struct namer *namer, u64 addr)
 {
 	return namer_find(namer, &namer->kernel, addr);
 }
@@ -428,7 +401,6 @@ void namer_free(struct namer *namer)
 	symtab_clear(&namer->kernel.embedded);
 	symtab_clear(&namer->kernel.local);
 	hashmap_clear(&namer->stored);
-	hashmap_clear(&namer->shown);
 	strpool_clear(&namer->names);
 	free(namer->anchor);
 	free(namer);

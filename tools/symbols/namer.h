@@ -22,13 +22,6 @@ struct namer_opts {
 	struct timespec written; /* when the recording was, or zero */
 };
 
-/* The strings live as long as the namer. */
-struct namer_result {
-	const char *name; /* interned; NULL if the address has none */
-	const char *module; /* "[name]" for a kernel module's symbol, or NULL */
-	u64 start;
-};
-
 /* The arguments must outlive the result. */
 struct namer *namer_new(const struct namer_opts *opts,
 			const struct perfdata_env *env,
@@ -40,10 +33,13 @@ void namer_anchor_kernel(struct namer *namer, const char *name, u64 addr);
 /* Whether the recording or the user has supplied the kernel's symbols. */
 bool namer_has_kernel(struct namer *namer);
 
-/* @offset is in the file. The result is valid until the next call. */
-const struct namer_result *namer_find(struct namer *namer, struct dso *dso,
-				      u64 offset);
-const struct namer_result *namer_find_kernel(struct namer *namer, u64 addr);
+/*
+ * The symbol at @offset in the file, or NULL. Its shown name is interned, and
+ * lives as long as the namer.
+ */
+const struct symbol *namer_find(struct namer *namer, struct dso *dso,
+				u64 offset);
+const struct symbol *namer_find_kernel(struct namer *namer, u64 addr);
 
 /* A name from elsewhere, as namer_find() would give it. */
 const char *namer_intern(struct namer *namer, const char *name);

@@ -196,22 +196,32 @@ void symtab_sort(struct symtab *tab)
 		tab->symbols[kept++] = sym;
 	}
 	tab->nr = kept;
+	tab->starts = xreallocarray(tab->starts, kept, sizeof(*tab->starts));
+	for (size_t i = 0; i < kept; i++)
+		tab->starts[i] = tab->symbols[i].start;
 }
 
 struct symbol *symtab_find(const struct symtab *tab, u64 addr)
 {
-	size_t low = 0, high = tab->nr;
+	const u64 *base = tab->starts;
+	size_t left = tab->nr;
 	struct symbol *sym;
 
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
+	if (!tab->nr || addr < *base)
+		return NULL;
+	/*
+	 * Samples land at random, so this is written to need no branch, and
+	 * four ways, so that three loads are under way at once.
+	 */
+	for (; left >= 4; left -= left / 4 * 3) {
+		size_t step = left / 4;
 
-		if (tab->symbols[mid].start <= addr)
-			low = mid + 1;
-		else
-			high = mid;
+		base += step * ((base[step] <= addr) + (base[2 * step] <= addr) +
+				(base[3 * step] <= addr));
 	}
-	sym = symtab_enclosing(tab, low, addr);
+	for (; left > 1; left--)
+		base += base[1] <= addr;
+	sym = symtab_enclosing(tab, base - tab->starts + 1, addr);
 	return sym && sym->name ? sym : NULL;
 }
 
@@ -219,6 +229,7 @@ void symtab_clear(struct symtab *tab)
 {
 	symtab_end_restriction(tab);
 	free(tab->symbols);
+	free(tab->starts);
 	strpool_clear(&tab->names);
 	*tab = (struct symtab){};
 }

@@ -18,6 +18,7 @@ enum symbol_rank {
  * @end: the address after its last
  * @name: as the program has it; NULL for a mere boundary, such as data
  * @module: the kernel module that holds it, as "[name]", or NULL
+ * @shown: for the table's owner, to keep the demangled name in
  * @outer: one more than the index of the symbol around this one, or 0
  * @rank: an enum symbol_rank
  * @unsized: @end is only a bound, and the next symbol ends this one
@@ -27,6 +28,7 @@ struct symbol {
 	u64 end;
 	const char *name;
 	const char *module;
+	const char *shown;
 	u32 outer;
 	u8 rank;
 	bool unsized;
@@ -37,6 +39,7 @@ struct symtab {
 	struct symbol *symbols;
 	size_t nr;
 	size_t cap;
+	u64 *starts; /* of the sorted symbols, packed for the search */
 	struct strpool names;
 
 	const u64 *wanted;

@@ -6,6 +6,9 @@
 #include "util/alloc.h"
 #include "util/hashmap.h"
 
+/* Tables up to this size stay sparse: a second probe is a missed branch. */
+#define HASHMAP_SMALL 2048
+
 u64 hash_bytes(const void *data, size_t len)
 {
 	const u8 *pos = data;
@@ -34,6 +37,7 @@ static void hashmap_grow(struct hashmap *map)
 	struct hashmap old = *map;
 
 	map->cap = old.cap ? old.cap * 2 : 16;
+	map->shift = 64 - __builtin_ctzl(map->cap);
 	map->slots = xcalloc(map->cap, sizeof(*map->slots));
 	hashmap_for_each(&old, slot)
 		hashmap_place(map, *slot);
@@ -42,7 +46,7 @@ static void hashmap_grow(struct hashmap *map)
 
 void hashmap_add_number(struct hashmap *map, u64 key, u64 value)
 {
-	if (map->nr >= map->cap / 4 * 3)
+	if (map->nr >= map->cap / 4 * (map->cap > HASHMAP_SMALL ? 3 : 1))
 		hashmap_grow(map);
 	hashmap_place(map, (struct hashmap_slot){ key, value });
 	map->nr++;

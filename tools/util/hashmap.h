@@ -11,6 +11,9 @@
 
 #include "util/base.h"
 
+/* 2^64 divided by the golden ratio. */
+#define HASH_GOLDEN 0x9e3779b97f4a7c15ULL
+
 struct hashmap_slot {
 	u64 key;
 	u64 value;
@@ -20,6 +23,7 @@ struct hashmap {
 	struct hashmap_slot *slots;
 	size_t cap;
 	size_t nr;
+	unsigned int shift; /* 64 - log2(@cap) */
 };
 
 /* Visits slots in no particular order. The table must not change meanwhile. */
@@ -35,7 +39,7 @@ static inline void *hashmap_ptr(const struct hashmap_slot *slot)
 /* Fold @word into @hash. */
 static inline u64 hash_mix(u64 hash, u64 word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	hash = (hash ^ word) * HASH_GOLDEN;
 	return hash ^ hash >> 32;
 }
 
@@ -43,7 +47,7 @@ u64 hash_bytes(const void *data, size_t len);
 
 static inline size_t hashmap_home(const struct hashmap *map, u64 key)
 {
-	return hash_mix(hash_mix(0, key), 0) & (map->cap - 1);
+	return key * HASH_GOLDEN >> map->shift;
 }
 
 /* The slot of the item under @key that @same accepts, or of any without it. */

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Usage: call_tree SECONDS
+ *
+ * Spends that much CPU time in 256 functions that call each other at random,
+ * up to 16 deep, and in the C library and the kernel below them.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#define MAX_DEPTH 16
+
+static unsigned int descend(unsigned int state, int depth);
+
+#define NODE(n)                                                        \
+	static unsigned int node_##n(unsigned int state, int depth)    \
+	{                                                              \
+		for (int i = 0; i < 16; i++)                           \
+			state = (state ^ state >> 13) * 69069 + 0x##n; \
+		return descend(state, depth - 1) + 1;                  \
+	}
+#define NAME(n) node_##n,
+
+/* clang-format off */
+#define FOUR(x, n) x(n##0) x(n##1) x(n##2) x(n##3)
+#define SIXTEEN(x, n) FOUR(x, n##0) FOUR(x, n##1) FOUR(x, n##2) FOUR(x, n##3)
+#define SIXTY_FOUR(x, n) SIXTEEN(x, n##0) SIXTEEN(x, n##1) SIXTEEN(x, n##2) SIXTEEN(x, n##3)
+#define ALL(x) SIXTY_FOUR(x, 0) SIXTY_FOUR(x, 1) SIXTY_FOUR(x, 2) SIXTY_FOUR(x, 3)
+
+ALL(NODE)
+
+static unsigned int (*const nodes[])(unsigned int, int) = { ALL(NAME) };
+/* clang-format on */
+
+static unsigned int descend(unsigned int state, int depth)
+{
+	char text[32];
+	struct stat st;
+
+	if (depth)
+		return nodes[state >> 24](state, depth);
+	if (state >> 16 & 3)
+		return state + snprintf(text, sizeof(text), "%u", state);
+	return state + stat("/proc/self/exe", &st);
+}
+
+int main(int argc, char **argv)
+{
+	double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
+	unsigned int state = 1;
+
+	while (clock() < seconds * CLOCKS_PER_SEC)
+		for (int i = 0; i < 1000; i++)
+			state = descend(state, MAX_DEPTH) + i;
+	return 0;
+}
