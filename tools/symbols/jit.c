@@ -213,16 +213,27 @@ static void jit_check_clock(const struct jit *jit,
 	jit_clock_check(symtab, header, &clocks);
 }
 
+/* /tmp may be a link. A dump's path comes from the kernel, and has none. */
+static int jit_open_on_disk(const char *root,
+			    const struct perfdata_symtab *symtab)
+{
+	const char *trusted =
+		symtab->kind == PERFDATA_SYMTAB_PERF_MAP ? JIT_MAP_DIR : "";
+	char *dir = xasprintf("%s%s/", root, trusted);
+	int fd = jit_target_open_plain(dir, symtab->path + strlen(trusted));
+
+	free(dir);
+	return fd;
+}
+
 static void jit_read_from_disk(const struct jit *jit,
 			       struct perfdata_symtab *symtab, u64 time)
 {
-	char *path = xasprintf("%s%s", jit->sysroot, symtab->path);
-	int fd = jit_target_open_plain(path);
+	int fd = jit_open_on_disk(jit->sysroot, symtab);
 	struct jit_dump_header header;
 
-	free(path);
 	if (fd == -ENOENT && *jit->sysroot)
-		fd = jit_target_open_plain(symtab->path);
+		fd = jit_open_on_disk("", symtab);
 	if (fd < 0) {
 		if (fd != -ENOENT || symtab->kind == PERFDATA_SYMTAB_JITDUMP)
 			perfdata_symtab_add_problem(symtab, "not read: %s",

@@ -346,18 +346,15 @@ int jit_target_open_mapped(const struct jit_target *target, u64 start, u64 len)
 	return target_reopen(fd, true);
 }
 
-int jit_target_open_plain(const char *path)
+int jit_target_open_plain(const char *dir, const char *path)
 {
-	int fd = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	struct stat st;
+	int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC), fd;
 
-	if (fd < 0)
+	if (dir_fd < 0)
 		return -errno;
-	if (fstat(fd, &st) || S_ISLNK(st.st_mode)) {
-		close(fd);
-		return -ELOOP;
-	}
-	return target_reopen(fd, false);
+	fd = target_reopen(target_resolve_no_links(dir_fd, path), false);
+	close(dir_fd);
+	return fd;
 }
 
 const char *jit_target_error(int err)

@@ -49,8 +49,8 @@ int jit_target_open_tmp(struct jit_target *target, const char *name);
 /* The same for the file that it has mapped there, even if that has no name. */
 int jit_target_open_mapped(const struct jit_target *target, u64 start, u64 len);
 
-/* The same with nothing known of whose file it is: no link is followed. */
-int jit_target_open_plain(const char *path);
+/* The same with nothing known of the owner: no link below @dir is followed. */
+int jit_target_open_plain(const char *dir, const char *path);
 
 /* What an error of these functions means. */
 const char *jit_target_error(int err);
