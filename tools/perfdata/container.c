@@ -86,6 +86,9 @@ void perfdata_container_consume(struct perfdata_stream *stream,
 	u64 extra = 0;
 	int err;
 
+	/* No recorder compresses these, and they would be kept without bound. */
+	if (stream->packed)
+		return;
 	err = perfdata_meta_parse(meta, type, header->misc, &body);
 	if (err == -E2BIG)
 		perfdata_input_refuse(input, stream->offset,
@@ -95,8 +98,6 @@ void perfdata_container_consume(struct perfdata_stream *stream,
 		perfdata_input_damage(input, stream->offset,
 				      "garbled record of type %u skipped",
 				      type);
-	if (stream->packed)
-		return;
 	if (type == PERFDATA_USER_AUXTRACE) {
 		extra = wire_u64(&body);
 	} else if (type == PERFDATA_USER_TRACING_DATA) {
@@ -386,10 +387,14 @@ static int container_open_file(struct perfdata_stream *stream,
 	    perfdata_input_holds(input, header.data.offset, header.data.size)) {
 		end = header.data.offset + header.data.size;
 		container_load_features(stream, meta, &header);
-		if (meta->version)
-			container_load_trailer(stream, meta, end);
 	} else {
 		meta->unfinished = true;
+	}
+	if (meta->version) {
+		u64 trailer = container_load_trailer(stream, meta,
+						     header.data.offset);
+
+		end = trailer < end ? trailer : end;
 	}
 	container_load_event_types(stream, meta, header.event_types);
 	perfdata_input_seek(input, header.data.offset, end);

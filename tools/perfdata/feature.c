@@ -11,6 +11,8 @@
 #define FEATURE_CLOCK_DATA_VERSION 1
 #define FEATURE_COMPRESSION_ZSTD 1
 #define FEATURE_BUILD_ID_FIELD 24
+/* Arguments and PMUs past this many are not kept. */
+#define FEATURE_LIST_MAX 65536
 
 static void feature_put_string(struct wire_buf *buf, const char *str)
 {
@@ -244,7 +246,7 @@ static void feature_parse_cmdline(struct perfdata_env *env, struct wire *wire)
 
 	if (env->argv)
 		return;
-	while (nr--) {
+	while (nr-- && env->argc < FEATURE_LIST_MAX) {
 		char *arg = wire_perf_string(wire);
 
 		if (!arg)
@@ -286,7 +288,7 @@ static void feature_parse_pmus(struct perfdata_env *env, struct wire *wire)
 {
 	u32 nr = env->nr_pmus ? 0 : wire_u32(wire);
 
-	while (nr--) {
+	while (nr-- && env->nr_pmus < FEATURE_LIST_MAX) {
 		u32 type = wire_u32(wire);
 		char *name = wire_perf_string(wire);
 

@@ -86,6 +86,7 @@ enum {
 #define PERFDATA_MISC_BUILD_ID_SIZE (1U << 15)
 #define PERFDATA_CONTEXT_USER_DEFERRED ((u64)-640)
 
+#define PERFDATA_KERNEL_CALLCHAIN_DEFERRED 22
 /* The highest type of record that a kernel is known to write. */
 #define PERFDATA_KERNEL_LAST 22
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "perfdata/container.h"
+#include "perfdata/deferred.h"
 #include "perfdata/deltas.h"
 #include "perfdata/format.h"
 #include "perfdata/reader.h"
@@ -21,6 +22,7 @@ struct perfdata_reader {
 	struct perfdata_meta meta;
 	struct perfdata_sorter *sorter;
 	struct perfdata_deltas deltas;
+	struct perfdata_deferred deferred;
 	bool drained; /* the input has ended */
 	bool damaged;
 
@@ -124,18 +126,6 @@ static bool reader_open_next_part(struct perfdata_reader *reader)
 	return fd >= 0;
 }
 
-/*
- * A deferred user stack comes in a record of its own. Its place in the chain
- * is held by a mark and a number that is no address.
- */
-static void reader_trim_callchain(struct perfdata_sample *sample)
-{
-	if (sample->nr_callchain >= 2 &&
-	    sample->callchain[sample->nr_callchain - 2] ==
-		    PERFDATA_CONTEXT_USER_DEFERRED)
-		sample->nr_callchain -= 2;
-}
-
 /* Returns whether reader->record is ready to be handed out. */
 static bool reader_decode(struct perfdata_reader *reader,
 			  const struct perfdata_sorted *key,
@@ -158,11 +148,17 @@ static bool reader_decode(struct perfdata_reader *reader,
 			header->type, header->size);
 		return false;
 	}
+	if (record->type == PERFDATA_KERNEL_CALLCHAIN_DEFERRED) {
+		perfdata_deferred_drop(&reader->deferred,
+				       perfdata_container_body(&reader->stream,
+							       header));
+		return false;
+	}
 	if (record->type != PERF_RECORD_SAMPLE) {
 		perfdata_deltas_note(&reader->deltas, record);
 		return true;
 	}
-	reader_trim_callchain(&record->sample);
+	perfdata_deferred_join(&reader->deferred, &record->sample);
 	if (!perfdata_deltas_apply(record))
 		return true;
 	reader->leader = record->event;
@@ -217,6 +213,14 @@ static bool reader_key_kernel(struct perfdata_reader *reader,
 		return false;
 	}
 	event = event ?: events->event[0];
+	if (perfdata_record_oversized(event, header)) {
+		perfdata_stream_reject(&reader->stream);
+		return false;
+	}
+	if (header->type == PERFDATA_KERNEL_CALLCHAIN_DEFERRED)
+		perfdata_deferred_hold(&reader->deferred,
+				       perfdata_container_body(&reader->stream,
+							       header));
 	key->tag = event->index;
 	/* Sorting samples alone would move them past the maps that they need. */
 	key->time = event->attr.sample_id_all ?
@@ -341,6 +345,7 @@ void perfdata_reader_close(struct perfdata_reader *reader)
 		return;
 	perfdata_stream_close(&reader->stream);
 	perfdata_deltas_free(&reader->deltas);
+	perfdata_deferred_free(&reader->deferred);
 	perfdata_sorter_free(reader->sorter);
 	perfdata_meta_free(&reader->meta);
 	free(reader->dir);

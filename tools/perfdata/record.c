@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decoding. The layouts are those of enum perf_event_type in perf_event.h. */
 #include <errno.h>
+#include <limits.h>
 #include <sys/mman.h>
 
 #include "perfdata/format.h"
 #include "perfdata/record.h"
 #include "perfdata/wire.h"
+
+/* More padding than any writer adds to a record. */
+#define RECORD_SLACK 512
 
 /*
  * The index of a one-word field, or 0 if the record lacks it. @before are the
@@ -381,6 +385,7 @@ static void record_get_sideband(struct wire *wire,
 		record->id = wire_u64(wire);
 }
 
+/* Returns how many bytes of a sample are left over, or -EBADMSG. */
 static int record_decode(struct perfdata_record *record,
 			 const struct perfdata_event *event,
 			 const struct perf_event_header *header, bool swap)
@@ -400,14 +405,42 @@ static int record_decode(struct perfdata_record *record,
 		record_get_sample(&wire, record);
 	else
 		record_get_sideband(&wire, record);
-	return wire.bad ? -EBADMSG : 0;
+	return wire.bad ? -EBADMSG : (int)wire_left(&wire);
 }
 
 int perfdata_record_decode(struct perfdata_record *record,
 			   const struct perfdata_event *event,
 			   const void *bytes)
 {
-	return record_decode(record, event, bytes, false);
+	return record_decode(record, event, bytes, false) < 0 ? -EBADMSG : 0;
+}
+
+bool perfdata_record_oversized(const struct perfdata_event *event,
+			       const void *bytes)
+{
+	const struct perf_event_header *header = bytes;
+	struct perfdata_record record;
+
+	if (header->size <= RECORD_SLACK)
+		return false;
+	switch (header->type) {
+	case PERF_RECORD_SAMPLE:
+		/* A field that is newer than this code may be of any size. */
+		return event->attr.sample_type <
+			       2 * PERFDATA_SAMPLE_WEIGHT_STRUCT &&
+		       record_decode(&record, event, header, false) >
+			       RECORD_SLACK;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		return header->size > PATH_MAX + RECORD_SLACK;
+	case PERF_RECORD_COMM:
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+	case PERF_RECORD_LOST:
+		return true;
+	default:
+		return false;
+	}
 }
 
 const struct perfdata_event *

@@ -187,6 +187,10 @@ void perfdata_record_set_id(const struct perfdata_event *event, void *bytes,
 const struct perfdata_event *
 perfdata_record_swap(const struct perfdata_events *events, void *bytes);
 
+/* Whether a record is so much larger than its fields that its size is wrong. */
+bool perfdata_record_oversized(const struct perfdata_event *event,
+			       const void *bytes);
+
 /* Member @i, which is less than read->nr. */
 struct perfdata_value perfdata_read_value(const struct perfdata_read *read,
 					  u64 i);

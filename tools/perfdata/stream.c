@@ -36,6 +36,8 @@ static inline bool stream_header_valid(struct perf_event_header header)
 {
 	if (header.size < STREAM_HEADER_SIZE || !header.type)
 		return false;
+	if (header.type == PERFDATA_USER_ROUND)
+		return header.size == STREAM_HEADER_SIZE;
 	if (header.size % 8)
 		return header.type >= PERFDATA_USER_START &&
 		       header.type <= UINT8_MAX;
@@ -51,6 +53,18 @@ static bool stream_header_likely(struct perf_event_header header)
 	       (header.type <= PERFDATA_KERNEL_LAST ||
 		(header.type >= PERFDATA_USER_START &&
 		 header.type <= PERFDATA_USER_COMPRESSED2));
+}
+
+/* Whether a header of a very strange type is borne out by the one after it. */
+static bool stream_header_vouched(struct perfdata_stream *stream,
+				  struct perf_event_header header)
+{
+	const u8 *bytes = perfdata_input_peek(&stream->input,
+					      header.size + STREAM_HEADER_SIZE);
+
+	return bytes && header.type > PERFDATA_KERNEL_LAST && !header.misc &&
+	       header.size >= STREAM_HEADER_SIZE &&
+	       stream_header_likely(stream_header(stream, bytes + header.size));
 }
 
 static bool stream_at_records(struct perfdata_stream *stream)
@@ -124,7 +138,8 @@ stream_next_plain(struct perfdata_stream *stream)
 			continue;
 		}
 		header = stream_header(stream, bytes);
-		if (!stream_header_valid(header)) {
+		if (!stream_header_valid(header) &&
+		    !stream_header_vouched(stream, header)) {
 			stream_recover(stream, false);
 			continue;
 		}
@@ -240,6 +255,20 @@ struct perf_event_header *perfdata_stream_next(struct perfdata_stream *stream)
 			return header;
 		stream_start_packed(stream, header);
 	}
+}
+
+void perfdata_stream_reject(struct perfdata_stream *stream)
+{
+	struct perfdata_input *input = &stream->input;
+
+	if (stream->packed) {
+		stream_drop_packed(stream,
+				   "it holds a record of the wrong size");
+		return;
+	}
+	input->head -= input->offset - stream->offset;
+	input->offset = stream->offset;
+	stream_recover(stream, false);
 }
 
 void perfdata_stream_close(struct perfdata_stream *stream)

@@ -31,6 +31,9 @@ struct perfdata_stream {
  */
 struct perf_event_header *perfdata_stream_next(struct perfdata_stream *stream);
 
+/* The last record's size is garbled: look for the next one inside it. */
+void perfdata_stream_reject(struct perfdata_stream *stream);
+
 /* Close the input and forget all about it, but for its byte order. */
 void perfdata_stream_close(struct perfdata_stream *stream);
 
