@@ -77,4 +77,32 @@ static inline bool compat_event_has_sigtrap(const struct perf_event *event)
 #endif
 }
 
+/* A task had one context for hardware events and one for software events. */
+#ifdef HAVE_TASK_CONTEXT_ARRAY
+#define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
+#else
+#define COMPAT_TASK_CONTEXTS 1
+#endif
+
+/* Call under rcu_read_lock(). */
+static inline struct perf_event_context *
+compat_task_context(struct task_struct *task, int i)
+{
+#ifdef HAVE_TASK_CONTEXT_ARRAY
+	return READ_ONCE(task->perf_event_ctxp[i]);
+#else
+	return READ_ONCE(task->perf_event_ctxp);
+#endif
+}
+
+#ifndef HAVE_POSIX_CLOCK_CONTEXT
+#define posix_clock_context posix_clock
+#endif
+
+#ifdef HAVE_DEVNODE_CONST
+#define COMPAT_DEVNODE_CONST const
+#else
+#define COMPAT_DEVNODE_CONST
+#endif
+
 #endif /* SOFTPMI_COMPAT_H */

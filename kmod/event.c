@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "../uapi/softpmi.h"
+#include "clock.h"
 #include "event.h"
 #include "tick.h"
 
@@ -41,10 +42,11 @@ static void family_free(struct work_struct *work)
 	kvfree(family);
 }
 
-static void event_destroy(struct perf_event *event)
+void softpmi_event_destroy(struct perf_event *event)
 {
 	struct softpmi_family *family = event->pmu_private;
 
+	softpmi_clock_del_event(event);
 	if (refcount_dec_and_test(&family->refs))
 		softpmi_source_defer(&family->free_work);
 }
@@ -122,7 +124,7 @@ static struct softpmi_ticks *event_get_ticks(struct perf_event *event,
 	struct softpmi_ticks *ticks = NULL;
 
 	/* The caller holds the leader's file, and so its family. */
-	if (leader != event && leader->pmu == event->pmu &&
+	if (leader != event && softpmi_event_is_ours(leader) &&
 	    leader->cpu == event->cpu)
 		ticks = ((struct softpmi_family *)leader->pmu_private)->ticks;
 
@@ -200,8 +202,9 @@ int softpmi_event_init(struct perf_event *event)
 	}
 
 	event->pmu_private = family;
-	event->destroy = event_destroy;
+	event->destroy = softpmi_event_destroy;
 	event->hw.state = PERF_HES_STOPPED;
+	softpmi_clock_add_event(event);
 	return 0;
 }
 

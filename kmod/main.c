@@ -3,6 +3,8 @@
 #include <linux/module.h>
 
 #include "calibrate.h"
+#include "clock.h"
+#include "clockdev.h"
 #include "pmu.h"
 #include "source.h"
 
@@ -16,12 +18,24 @@ static int __init softpmi_init(void)
 	if (err)
 		return err;
 
-	err = softpmi_pmu_init();
+	err = softpmi_clock_init();
 	if (err)
 		goto err_source;
 
+	err = softpmi_clockdev_init();
+	if (err)
+		goto err_clock;
+
+	err = softpmi_pmu_init();
+	if (err)
+		goto err_clockdev;
+
 	return 0;
 
+err_clockdev:
+	softpmi_clockdev_exit();
+err_clock:
+	softpmi_clock_exit();
 err_source:
 	softpmi_source_exit();
 	return err;
@@ -31,6 +45,8 @@ module_init(softpmi_init);
 static void __exit softpmi_exit(void)
 {
 	softpmi_pmu_exit();
+	softpmi_clockdev_exit();
+	softpmi_clock_exit();
 	softpmi_source_exit();
 }
 module_exit(softpmi_exit);

@@ -3,6 +3,7 @@
 #include <linux/device.h>
 
 #include "calibrate.h"
+#include "clock.h"
 #include "limit.h"
 #include "stats.h"
 #include "sysfs.h"
@@ -46,7 +47,22 @@ static ssize_t max_cpu_percent_store(struct device *dev,
 }
 static DEVICE_ATTR_RW(max_cpu_percent);
 
+static ssize_t default_clock_show(struct device *dev,
+				  struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "%s\n", softpmi_clock_default_name());
+}
+
+static ssize_t default_clock_store(struct device *dev,
+				   struct device_attribute *attr,
+				   const char *buf, size_t len)
+{
+	return softpmi_clock_set_default(buf) ?: len;
+}
+static DEVICE_ATTR_RW(default_clock);
+
 static struct attribute *settings_attrs[] = {
+	&dev_attr_default_clock.attr,
 	&dev_attr_max_rate.attr,
 	&dev_attr_max_cpu_percent.attr,
 	NULL,

@@ -8,6 +8,7 @@
 #ifndef _UAPI_SOFTPMI_H
 #define _UAPI_SOFTPMI_H
 
+#include <linux/ioctl.h>
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
@@ -59,5 +60,42 @@
 
 /* The longest window that can be asked for. */
 #define SOFTPMI_WINDOW_MAX_NS 10000000
+
+/*
+ * Clocks. Documentation/clocks.md describes the files.
+ */
+#define SOFTPMI_CLOCK_DEVICE_NAME "softpmi-clock"
+
+/* Stands for perf's own clock where a clockid_t is expected. */
+#define SOFTPMI_PERF_CLOCKID (-1)
+
+/**
+ * struct softpmi_clock_offset - ioctl(SOFTPMI_CLOCK_IOC_OFFSET)
+ * @size: sizeof(struct softpmi_clock_offset)
+ * @flags: must be 0
+ * @clockid: the other clock; any that an event can use
+ * @__reserved: must be 0
+ * @before: out, the other clock
+ * @perf: out, perf's own clock
+ * @after: out, the other clock again
+ *
+ * The three readings are in nanoseconds, and are taken in that order with
+ * interrupts off. Like the times of samples, they ignore time namespaces.
+ *
+ * A larger @size is accepted if the bytes that this module does not know are
+ * zero, and gives E2BIG otherwise.
+ */
+struct softpmi_clock_offset {
+	__u32 size;
+	__u32 flags;
+	__s32 clockid;
+	__u32 __reserved;
+	__aligned_u64 before;
+	__aligned_u64 perf;
+	__aligned_u64 after;
+};
+
+#define SOFTPMI_IOC_TYPE 0xBB
+#define SOFTPMI_CLOCK_IOC_OFFSET _IO(SOFTPMI_IOC_TYPE, 0x80)
 
 #endif /* _UAPI_SOFTPMI_H */

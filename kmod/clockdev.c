@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/softpmi-clock: perf's own clock, as a dynamic POSIX clock. */
+#include <linux/device.h>
+#include <linux/module.h>
+#include <linux/posix-clock.h>
+#include <linux/sched/clock.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "../uapi/softpmi.h"
+#include "clock.h"
+#include "clockdev.h"
+#include "compat.h"
+
+/* Freed with its device's last reference. An open file holds the module. */
+struct clockdev {
+	struct device dev;
+	struct posix_clock clock;
+};
+
+static struct clockdev *clockdev;
+static dev_t clockdev_number;
+
+static int clockdev_gettime(struct posix_clock *clock, struct timespec64 *ts)
+{
+	*ts = ns_to_timespec64(local_clock());
+	return 0;
+}
+
+static int clockdev_getres(struct posix_clock *clock, struct timespec64 *ts)
+{
+	*ts = ns_to_timespec64(1);
+	return 0;
+}
+
+static long clockdev_offset(struct softpmi_clock_offset __user *user)
+{
+	struct softpmi_clock_offset offset;
+	const struct softpmi_clock *clock;
+	u32 size;
+	int err;
+
+	if (get_user(size, &user->size))
+		return -EFAULT;
+	if (size < offsetofend(struct softpmi_clock_offset, after))
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+
+	err = copy_struct_from_user(&offset, sizeof(offset), user, size);
+	if (err)
+		return err;
+
+	clock = softpmi_clock_find(offset.clockid);
+	if (offset.flags || offset.__reserved || !clock)
+		return -EINVAL;
+
+	local_irq_disable();
+	offset.before = clock->read();
+	offset.perf = local_clock();
+	offset.after = clock->read();
+	local_irq_enable();
+
+	return copy_to_user(user, &offset, sizeof(offset)) ? -EFAULT : 0;
+}
+
+static long clockdev_ioctl(struct posix_clock_context *context,
+			   unsigned int cmd, unsigned long arg)
+{
+	if (cmd != SOFTPMI_CLOCK_IOC_OFFSET)
+		return -ENOTTY;
+	return clockdev_offset((void __user *)arg);
+}
+
+/* Any program may need it, and it tells no more than the other clocks. */
+static char *clockdev_node(COMPAT_DEVNODE_CONST struct device *dev,
+			   umode_t *mode)
+{
+	if (mode)
+		*mode = 0444;
+	return NULL;
+}
+
+static struct class clockdev_class = {
+	.name = "softpmi",
+	.devnode = clockdev_node,
+};
+
+static void clockdev_release(struct device *dev)
+{
+	kfree(container_of(dev, struct clockdev, dev));
+}
+
+static int __init clockdev_add(void)
+{
+	int err;
+
+	clockdev = kzalloc(sizeof(*clockdev), GFP_KERNEL);
+	if (!clockdev)
+		return -ENOMEM;
+
+	clockdev->clock.ops.owner = THIS_MODULE;
+	clockdev->clock.ops.clock_gettime = clockdev_gettime;
+	clockdev->clock.ops.clock_getres = clockdev_getres;
+	clockdev->clock.ops.ioctl = clockdev_ioctl;
+
+	device_initialize(&clockdev->dev);
+	clockdev->dev.devt = clockdev_number;
+	clockdev->dev.class = &clockdev_class;
+	clockdev->dev.release = clockdev_release;
+
+	err = dev_set_name(&clockdev->dev, SOFTPMI_CLOCK_DEVICE_NAME);
+	if (!err)
+		err = posix_clock_register(&clockdev->clock, &clockdev->dev);
+	if (err)
+		put_device(&clockdev->dev);
+	return err;
+}
+
+int __init softpmi_clockdev_init(void)
+{
+	int err;
+
+	if (!IS_ENABLED(CONFIG_POSIX_TIMERS))
+		return 0;
+
+	err = alloc_chrdev_region(&clockdev_number, 0, 1,
+				  SOFTPMI_CLOCK_DEVICE_NAME);
+	if (err)
+		return err;
+
+	err = class_register(&clockdev_class);
+	if (err)
+		goto err_region;
+
+	err = clockdev_add();
+	if (err)
+		goto err_class;
+
+	return 0;
+
+err_class:
+	class_unregister(&clockdev_class);
+err_region:
+	unregister_chrdev_region(clockdev_number, 1);
+	return err;
+}
+
+void softpmi_clockdev_exit(void)
+{
+	if (!IS_ENABLED(CONFIG_POSIX_TIMERS))
+		return;
+
+	posix_clock_unregister(&clockdev->clock);
+	class_unregister(&clockdev_class);
+	unregister_chrdev_region(clockdev_number, 1);
+}
