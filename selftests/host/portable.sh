@@ -31,7 +31,7 @@ ktap_setup() {
 	aarch64-linux-gnu-gcc -DWORK=work_wide busy.c -o wide
 	arm-linux-gnueabihf-gcc -DWORK=work_thumb -mthumb -static busy.c -o thumb
 	"$VM" --icount --put wide --put thumb --get board -- '
-		insmod /modules/softpmi.ko
+		insmod /modules/softpmi.ko &&
 		softpmi record -q -e cycles -g -F 4000 sh -c "./wide; ./thumb" &&
 		softpmi report --format json >report.json &&
 		softpmi script >script.txt &&
@@ -42,6 +42,7 @@ test_report_is_the_same() {
 	run 0 "$SOFTPMI" report -i "$SHARED/board/perf.data" --format json
 	cmp out "$SHARED/board/report.json"
 	assert_no_grep . err
+	assert_grep '"route": "module"' out
 	assert_grep '"dso": "/work/wide", "symbol": "work_wide"' out
 	assert_grep '"dso": "/work/thumb", "symbol": "work_thumb"' out
 	assert_grep '"dso": "\[kernel.kallsyms\]", "symbol": "__arch_clear_user"' out

@@ -66,7 +66,7 @@ test_corpus_splits_as_in_perf() {
 		diff wanted seen || fail "$file differs"
 		compared=$((compared + 1))
 	done
-	assert_range 17 100 $compared "recordings that perf reads"
+	assert_range 17 100 "$compared" "recordings that perf reads"
 }
 
 ktap_main "$@"

@@ -68,9 +68,9 @@ test_every_linker_pie_or_not() {
 	cc -fPIE -c "$SHARED/program.c"
 	for linker in bfd gold lld; do
 		for pie in -pie -no-pie; do
-			cc -fuse-ld=$linker $pie program.o -o $linker$pie
-			truth objdump $linker$pie "$OWN|$PLT"
-			agree $linker$pie 8
+			cc -fuse-ld="$linker" "$pie" program.o -o "$linker$pie"
+			truth objdump "$linker$pie" "$OWN|$PLT"
+			agree "$linker$pie" 8
 		done
 	done
 }
@@ -79,10 +79,10 @@ test_code_segment_after_a_large_bss() {
 	cc -fPIE -c "$SHARED/program.c"
 	echo 'SECTIONS { .far ALIGN(4096) : { *(.far) } } INSERT AFTER .bss;' >far.ld
 	for linker in bfd lld; do
-		cc -fuse-ld=$linker -Wl,-T,far.ld program.o -o $linker
+		cc -fuse-ld="$linker" -Wl,-T,far.ld program.o -o "$linker"
 		assert_eq 2 "$(readelf -lW $linker | grep -c 'LOAD.* E ')" "code segments"
-		truth objdump $linker "$OWN"
-		agree $linker 4
+		truth objdump "$linker" "$OWN"
+		agree "$linker" 4
 	done
 }
 
@@ -110,18 +110,18 @@ test_arm64() {
 	aarch64-linux-gnu-gcc -Wl,--discard-none program.o -o plain
 	aarch64-linux-gnu-gcc -Wl,-z,force-bti,-z,pac-plt -no-pie program.o -o bti 2>/dev/null
 	for binary in plain bti; do
-		truth aarch64-linux-gnu-objdump $binary "$OWN|$PLT"
-		agree $binary 8
+		truth aarch64-linux-gnu-objdump "$binary" "$OWN|$PLT"
+		agree "$binary" 8
 	done
 }
 
 # Every halfword is sampled, so that a marker among the literal pools would show.
 test_arm_and_thumb() {
 	for mode in arm thumb; do
-		arm-linux-gnueabihf-gcc -m$mode "$SHARED/program.c" -o $mode
-		truth arm-linux-gnueabihf-objdump $mode "$OWN|$PLT"
-		agree $mode 8
-		arm-linux-gnueabihf-gcc -m$mode -Wa,-L -Wl,--discard-none \
+		arm-linux-gnueabihf-gcc -m"$mode" "$SHARED/program.c" -o "$mode"
+		truth arm-linux-gnueabihf-objdump "$mode" "$OWN|$PLT"
+		agree "$mode" 8
+		arm-linux-gnueabihf-gcc -m"$mode" -Wa,-L -Wl,--discard-none \
 			"$SHARED/program.c" -o marked
 		readelf -sW marked >symbols
 		assert_grep ' \$d$' symbols
@@ -229,7 +229,7 @@ test_damaged_binaries_do_no_harm() {
 	truth objdump whole "$OWN"
 	size=$(wc -c <whole)
 	for cut in 10 100 5000 $((size - 500)); do
-		head -c $cut whole >program
+		head -c "$cut" whole >program
 		assert_unnamed program
 	done
 	# Each field of the later section headers in turn.

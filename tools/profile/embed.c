@@ -14,7 +14,6 @@
 #include "symbols/capture.h"
 #include "util/alloc.h"
 
-#define EMBED_SORTER_MEMORY (2U << 20)
 /* The tag of a struct embed_sample. Other tags are an event's index. */
 #define EMBED_TAG_SAMPLE UINT32_MAX
 
@@ -40,7 +39,7 @@ struct embed *embed_new(const struct perfdata_events *events)
 	struct embed *embed = xcalloc(1, sizeof(*embed));
 
 	embed->events = events;
-	embed->sorter = perfdata_sorter_new(EMBED_SORTER_MEMORY);
+	embed->sorter = perfdata_sorter_new(PERFDATA_SORTER_MEMORY);
 	embed->scratch = xmalloc(PERFDATA_RECORD_MAX);
 	return embed;
 }

@@ -80,7 +80,8 @@ s32 profile_key_number(const struct profile_key *key, enum profile_field field)
 /* The symbol is known last, so the least work is left to wait for it. */
 static u64 profile_hash(const struct profile_key *key)
 {
-	u64 hash = hash_mix((uintptr_t)key->comm, (u64)key->pid << 32 | key->tid);
+	u64 hash =
+		hash_mix((uintptr_t)key->comm, (u64)key->pid << 32 | key->tid);
 
 	hash = hash_mix(hash + key->cpu, (uintptr_t)key->dso);
 	return hash + (uintptr_t)key->symbol;

@@ -3,7 +3,7 @@
 
 #include "profile/resolve.h"
 
-const char location_unknown[] = "[unknown]";
+const char *const location_unknown = "[unknown]";
 
 void resolver_init(struct resolver *resolver, const struct namer_opts *opts,
 		   const struct perfdata_reader *reader)
@@ -35,7 +35,7 @@ static void location_set_dso(struct location *loc, const struct dso *dso)
 }
 
 static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
-				   struct location *loc)
+				   bool want_symbol, struct location *loc)
 {
 	const struct map *map = tasks_find_kernel(&resolver->tasks, addr);
 	struct dso_list *dsos = &resolver->tasks.dsos;
@@ -48,8 +48,12 @@ static void resolver_locate_kernel(struct resolver *resolver, u64 addr,
 		loc->offset = addr - map->start;
 		return;
 	}
-	/* Without the kernel's map, nothing tells where KASLR put it. */
-	if (!resolver->tasks.kernel.dso && !namer_has_kernel(resolver->namer))
+	/*
+	 * Search this machine only for a name that is wanted, and only if the
+	 * kernel's map tells where KASLR put it.
+	 */
+	if ((!want_symbol || !resolver->tasks.kernel.dso) &&
+	    !namer_has_kernel(resolver->namer))
 		return;
 	sym = namer_find_kernel(resolver->namer, addr);
 	if (!sym)
@@ -121,7 +125,8 @@ void resolver_locate(struct resolver *resolver, const struct task *task,
 		.symbol = location_unknown,
 	};
 	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
-		resolver_locate_kernel(resolver, frame_site(frame), loc);
+		resolver_locate_kernel(resolver, frame_site(frame), want_symbol,
+				       loc);
 	else if (frame->cpumode == PERF_RECORD_MISC_USER)
 		resolver_locate_user(resolver, task, frame_site(frame), time,
 				     want_symbol, loc);

@@ -18,7 +18,7 @@ struct location {
 };
 
 /* The dso and the symbol of a location that has none. */
-extern const char location_unknown[];
+extern const char *const location_unknown;
 
 struct resolver {
 	struct tasks tasks;

@@ -385,7 +385,8 @@ void namer_explain(const struct namer *namer)
 {
 	namer_warn(&namer->changed,
 		   "the file here is not known to be the build that ran");
-	namer_warn(&namer->missing, "the file is not here");
+	namer_warn(&namer->missing,
+		   "no readable ELF file of that name is here");
 	if (namer->changed.nr || namer->missing.nr)
 		diag_hint(
 			"give the recorded binaries with --sysroot or --debug-dir");

@@ -216,8 +216,9 @@ struct symbol *symtab_find(const struct symtab *tab, u64 addr)
 	for (; left >= 4; left -= left / 4 * 3) {
 		size_t step = left / 4;
 
-		base += step * ((base[step] <= addr) + (base[2 * step] <= addr) +
-				(base[3 * step] <= addr));
+		base += step *
+			((base[step] <= addr) + (base[2 * step] <= addr) +
+			 (base[3 * step] <= addr));
 	}
 	for (; left > 1; left--)
 		base += base[1] <= addr;

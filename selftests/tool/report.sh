@@ -1,0 +1,46 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# What a report says of real recordings through the module and without it.
+# vm: --icount
+# boards: arm64
+
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$SELFTESTS/lib/guest.sh"
+
+# profile OPTION...: records, and leaves the JSON in "out" and warnings in "err".
+profile() {
+	module_load softpmi
+	run 0 "$SOFTPMI" record -F 4000 "$@" "$WORKLOADS/call_tree" 0.1
+	run 0 "$SOFTPMI" report --format json
+}
+
+# field NAME PATTERN: the number NAME on the first line that matches.
+field() {
+	grep -m 1 -- "$2" out | sed "s/.*\"$1\": \([^,}]*\).*/\1/"
+}
+
+# Under --icount, an instruction takes exactly one cycle.
+test_ratio_and_total() {
+	profile -e cycles,instructions
+	assert_no_grep 'time profile' err
+	assert_range 0.9 1.1 "$(field ipc '"name": "cycles"')" "IPC"
+	assert_range 0.7 1.3 "$(field ipc '"symbol": "descend"')" "a function's IPC"
+	count=$(field count '"name": "cycles"')
+	assert_range $((count * 95 / 100)) "$count" "$(field weight '"name": "cycles"')" weight
+	run 0 "$SOFTPMI" report
+	assert_grep "^Weight [0-9,]+, [0-9.]+% of the counter's total of [0-9,]+$" out
+}
+
+test_no_window_is_doubted() {
+	profile -e softpmi/hw_instructions,nowindow=1/,softpmi/hw_cycles,nowindow=1/
+	assert_grep 'hw_instructions.*only the time profile' err
+	assert_no_grep hw_cycles err
+}
+
+test_group_route_is_doubted() {
+	profile --route group -e cycles,instructions
+	assert_grep 'of instructions .*only the time profile: the group route' err
+	assert_no_grep 'of cycles' err
+}
+
+ktap_main "$@"
