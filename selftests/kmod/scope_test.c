@@ -61,8 +61,11 @@ static void worker_start(struct worker *worker, bool thread)
 		return;
 	}
 	worker->tid = fork();
-	if (!worker->tid)
+	if (!worker->tid) {
+		/* So that it ends with a case that fails. */
+		close(worker->gate[1]);
 		_exit(!!worker_run(worker));
+	}
 }
 
 /* Work beside @worker until both are done. */

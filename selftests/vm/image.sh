@@ -125,7 +125,6 @@ image_make() {
 }
 
 image_modules_build() {
-	[ -e "$top/Kbuild" ] || return 0
 	quietly image_make BUILD="$1" KDIR="$kernel_dir/build" module oracle ||
 		die "the modules do not build for $board"
 	mkdir modules
@@ -146,7 +145,7 @@ image_update_locked() {
 	shift 3
 	# Asking make costs seconds even when it has nothing to do.
 	stamp=$(cd "$top" && { echo "$inputs" &&
-		find Makefile selftests/vm/image.sh "$@" -type f -exec cksum {} + 2>/dev/null |
+		find Makefile selftests/vm/image.sh "$@" -type f -exec cksum {} + |
 		sort; } | digest)
 	[ "$stamp" != "$(cat "$out/stamp" 2>/dev/null)" ] || return 0
 	say "building ${out##*/}"
