@@ -7,7 +7,7 @@
 
 #define CLOCKID "/proc/softpmi/clockid"
 #define DEFAULT_CLOCK SOFTPMI_SYSFS "default_clock"
-#define DEVICE "/dev/softpmi-clock"
+#define DEVICE "/dev/" SOFTPMI_CLOCK_DEVICE_NAME
 #define ROUNDS 1000
 
 static struct perf_event_attr sampling_on(int clock)
@@ -101,6 +101,29 @@ TEST_F(stamps, samples_lie_between_a_programs_readings)
 	check_brackets(_metadata, variant->clock, ROUNDS);
 }
 
+/* The ioctl's readings lie between the helper's, on both clocks. */
+static void check_ioctl(struct __test_metadata *_metadata, int clock)
+{
+	struct softpmi_clock_offset offset = { .size = sizeof(offset),
+					       .clockid = clock };
+	u64 perf = softpmi_clock_read(SOFTPMI_CLOCK_PERF);
+	u64 other = softpmi_clock_read(clock);
+	int fd = open(DEVICE, O_RDONLY);
+
+	ASSERT_EQ(0, ioctl(fd, SOFTPMI_CLOCK_IOC_OFFSET, &offset));
+	EXPECT_LE(other, offset.before);
+	EXPECT_LE(offset.before, offset.after);
+	EXPECT_LE(offset.after, softpmi_clock_read(clock));
+	EXPECT_LE(perf, offset.perf);
+	EXPECT_LE(offset.perf, softpmi_clock_read(SOFTPMI_CLOCK_PERF));
+}
+
+TEST_F(stamps, the_ioctl_brackets_perfs_clock_for_any_user)
+{
+	board_drop_root(-1);
+	check_ioctl(_metadata, variant->clock);
+}
+
 TEST_F(stamps, also_in_a_time_namespace)
 {
 	u64 outside = work_clock(CLOCK_MONOTONIC);
@@ -117,6 +140,7 @@ TEST_F(stamps, also_in_a_time_namespace)
 		EXPECT_LT(outside + 5000 * NSEC_PER_SEC,
 			  work_clock(CLOCK_MONOTONIC));
 		check_brackets(_metadata, variant->clock, ROUNDS / 10);
+		check_ioctl(_metadata, variant->clock);
 		_exit(_metadata->exit_code);
 	}
 	EXPECT_TRUE(board_reap(child));
@@ -281,6 +305,30 @@ TEST(any_user_reads_perfs_clock_and_nobody_sets_it)
 	usleep(20000);
 	elapsed = work_clock(~fd * 8 + 3) - first;
 	EXPECT_RANGE(19 * MS, 100 * NSEC_PER_SEC, elapsed);
+}
+
+TEST(the_ioctl_checks_its_argument)
+{
+	struct {
+		struct softpmi_clock_offset known;
+		u64 newer;
+	} arg, good = { { .size = sizeof(good) }, 0 };
+	int fd = open(DEVICE, O_RDONLY);
+
+#define ERRNO_WITH(field, value)          \
+	(arg = good, arg.field = (value), \
+	 ioctl(fd, SOFTPMI_CLOCK_IOC_OFFSET, &arg) ? errno : 0)
+
+	EXPECT_EQ(0, ERRNO_WITH(newer, 0));
+	EXPECT_EQ(E2BIG, ERRNO_WITH(newer, 1));
+	EXPECT_EQ(EINVAL, ERRNO_WITH(known.size, 8));
+	EXPECT_EQ(EINVAL, ERRNO_WITH(known.flags, 1));
+	EXPECT_EQ(EINVAL, ERRNO_WITH(known.__reserved, 1));
+	EXPECT_EQ(EINVAL, ERRNO_WITH(known.clockid, CLOCK_THREAD_CPUTIME_ID));
+	EXPECT_EQ(EFAULT,
+		  ioctl(fd, SOFTPMI_CLOCK_IOC_OFFSET, NULL) ? errno : 0);
+	EXPECT_EQ(ENOTTY,
+		  ioctl(fd, SOFTPMI_CLOCK_IOC_OFFSET + 1, &arg) ? errno : 0);
 }
 
 TEST(an_open_clock_keeps_the_module)

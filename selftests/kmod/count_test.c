@@ -8,7 +8,8 @@
 
 TEST(a_count_is_exact)
 {
-	struct counter counter = { .attr = counter_of_oracle(SOURCE_WORD) };
+	struct counter counter = { .attr = counter_of_oracle(
+					   ORACLE_EVENT_WORD) };
 	u64 raised;
 
 	work_call(WORK_A, 1, 777);
@@ -21,7 +22,8 @@ TEST(a_count_is_exact)
 
 TEST(disable_enable_and_reset)
 {
-	struct counter counter = { .attr = counter_of_oracle(SOURCE_WORD) };
+	struct counter counter = { .attr = counter_of_oracle(
+					   ORACLE_EVENT_WORD) };
 
 	ASSERT_EQ(0, counter_start(&counter, 0, -1));
 	work_call(WORK_A, 1, 100);
@@ -38,14 +40,14 @@ TEST(disable_enable_and_reset)
 
 TEST(a_group_is_read_at_once)
 {
-	struct perf_event_attr attr = counter_of_oracle(SOURCE_WORD);
+	struct perf_event_attr attr = counter_of_oracle(ORACLE_EVENT_WORD);
 	u64 values[3];
 	int leader;
 
 	attr.read_format = PERF_FORMAT_GROUP;
 	leader = counter_open(&attr, 0, -1, -1, 0);
 	ASSERT_LE(0, leader);
-	attr.config = SOURCE_SECOND_WORD;
+	attr.config = ORACLE_EVENT_WORD1;
 	ASSERT_LE(0, counter_open(&attr, 0, -1, leader, 0));
 	/* Older kernels start a new member only with its leader. */
 	ioctl(leader, PERF_EVENT_IOC_DISABLE, 0);
@@ -141,7 +143,7 @@ FIXTURE_TEARDOWN(wrap)
 TEST_F(wrap, loses_nothing_at_a_gigahertz)
 {
 	struct counter counter = {
-		.attr = counter_every(counter_of_oracle(SOURCE_WORD_32_BITS),
+		.attr = counter_every(counter_of_oracle(ORACLE_EVENT_NARROW),
 				      variant->period)
 	};
 	u64 raised = 0;

@@ -3,20 +3,10 @@
 #ifndef SELFTESTS_KMOD_COUNTER_H
 #define SELFTESTS_KMOD_COUNTER_H
 
+#include "oracle/oracle_pmu.h"
 #include "softpmi.h"
 #include "util/base.h"
 
-/* The events of the oracle PMUs. */
-enum {
-	SOURCE_WORD,
-	SOURCE_WORD_32_BITS,
-	SOURCE_WORD_AND_INTERRUPTS,
-	SOURCE_SLOW,
-	SOURCE_SECOND_WORD,
-	SOURCE_THIRD_WORD,
-};
-
-#define ORACLE_COUNTERS_PER_CPU 4
 #define NO_WINDOW SOFTPMI_TERM_PREP(nowindow, 1)
 #define NO_JITTER SOFTPMI_TERM_PREP(nojitter, 1)
 

@@ -142,7 +142,7 @@ TEST(an_unknown_source_is_enoent)
 TEST(bad_terms_are_einval)
 {
 	struct perf_event_attr good =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 100);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 100);
 	struct perf_event_attr attr = good;
 
 	attr.config2 = SOFTPMI_WINDOW_MAX_NS;
@@ -179,7 +179,7 @@ TEST(unfit_sources_are_refused)
 TEST(what_a_timer_cannot_give_is_refused)
 {
 	struct perf_event_attr attr =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 100);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 100);
 
 	attr.precise_ip = 1;
 	EXPECT_EQ(EOPNOTSUPP, counter_try(attr));
@@ -193,7 +193,7 @@ TEST(what_a_timer_cannot_give_is_refused)
 static int pin_oracle_counter(void)
 {
 	struct perf_event_attr attr =
-		counter_plain(counter_pmu_type("oracle"), SOURCE_SECOND_WORD);
+		counter_plain(counter_pmu_type("oracle"), ORACLE_EVENT_WORD1);
 	u64 value;
 
 	attr.pinned = 1;
@@ -213,22 +213,22 @@ TEST(no_free_counter_is_ebusy)
 {
 	int fd = -1;
 
-	for (int i = 0; i < ORACLE_COUNTERS_PER_CPU; i++) {
+	for (int i = 0; i < ORACLE_COUNTERS; i++) {
 		fd = pin_oracle_counter();
 		ASSERT_LE(0, fd);
 	}
-	EXPECT_EQ(EBUSY, counter_try(counter_of_oracle(SOURCE_WORD)));
+	EXPECT_EQ(EBUSY, counter_try(counter_of_oracle(ORACLE_EVENT_WORD)));
 	close(fd);
-	EXPECT_EQ(0, counter_try(counter_of_oracle(SOURCE_WORD)));
+	EXPECT_EQ(0, counter_try(counter_of_oracle(ORACLE_EVENT_WORD)));
 }
 
 TEST(events_share_one_counter_and_give_it_back)
 {
-	struct perf_event_attr attr = counter_of_oracle(SOURCE_WORD);
+	struct perf_event_attr attr = counter_of_oracle(ORACLE_EVENT_WORD);
 	int fds[20];
 	u64 raised;
 
-	for (int i = 0; i < ORACLE_COUNTERS_PER_CPU - 1; i++)
+	for (int i = 0; i < ORACLE_COUNTERS - 1; i++)
 		ASSERT_LE(0, pin_oracle_counter());
 	for (size_t i = 0; i < ARRAY_SIZE(fds); i++) {
 		fds[i] = counter_open(&attr, i % 2 ? 0 : -1, i % 2 ? -1 : 0, -1,
@@ -275,7 +275,7 @@ FIXTURE(permission)
 FIXTURE_SETUP(permission)
 {
 	self->paranoid = board_read_number(PARANOID);
-	self->attr = counter_of_oracle(SOURCE_WORD);
+	self->attr = counter_of_oracle(ORACLE_EVENT_WORD);
 	self->attr.exclude_kernel = 1;
 	ASSERT_EQ(0, board_write_number(PARANOID, -1));
 }
@@ -366,9 +366,9 @@ static int unload_soon(const char *module)
 
 TEST_F(unload, not_while_in_use)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD), 1000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of_oracle(ORACLE_EVENT_WORD),
+					   1000) };
 
 	ASSERT_EQ(0, counter_start(&counter, 0, -1));
 	EXPECT_EQ(-EWOULDBLOCK, board_unload("softpmi"));
@@ -387,8 +387,8 @@ TEST_F(unload, straight_after_sampling_and_again)
 {
 	for (int i = 0; i < 3; i++) {
 		struct counter counter = {
-			.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD),
-						4000)
+			.attr = counter_at_rate(
+				counter_of_oracle(ORACLE_EVENT_WORD), 4000)
 		};
 
 		ASSERT_EQ(0, counter_start(&counter, -1, 0));

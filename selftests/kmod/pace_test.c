@@ -26,7 +26,7 @@ FIXTURE_VARIANT_ADD(pace, no_window){ NO_WINDOW };
 
 FIXTURE_SETUP(pace)
 {
-	self->source = counter_of_oracle(SOURCE_WORD);
+	self->source = counter_of_oracle(ORACLE_EVENT_WORD);
 	self->source.config2 = variant->terms;
 	self->max_rate = board_read_number(MAX_RATE);
 	self->max_cpu_percent = board_read_number(MAX_CPU_PERCENT);
@@ -195,7 +195,7 @@ TEST_F(pace, a_slow_source_gets_only_its_share_of_the_cpu)
 	u64 throttled = board_stat("throttled"), handler, start, took;
 
 	ASSERT_EQ(0, board_write_number(MAX_CPU_PERCENT, 20));
-	self->source.config = SOURCE_SLOW;
+	self->source.config = ORACLE_EVENT_SLOW;
 	self->counter.attr = counter_at_rate(self->source, 10000);
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	handler = board_stat("handler_ns");
@@ -240,9 +240,9 @@ static double even_intervals(const struct counter *counter, u64 mean)
 
 TEST(ticks_are_jittered_unless_told_not_to)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD), 2000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of_oracle(ORACLE_EVENT_WORD),
+					   2000) };
 
 	for (int jitter = 0; jitter <= 1; jitter++) {
 		counter.attr.config2 = NO_WINDOW | (jitter ? 0 : NO_JITTER);

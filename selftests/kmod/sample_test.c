@@ -62,7 +62,7 @@ FIXTURE_VARIANT_ADD(sample, no_window){ NO_WINDOW };
 FIXTURE_SETUP(sample)
 {
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 4000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4000);
 	self->counter.attr.config2 = variant->terms;
 }
 
@@ -200,9 +200,9 @@ FIXTURE_VARIANT(exclude)
 
 FIXTURE_VARIANT_ADD(exclude, clock){ "software", PERF_COUNT_SW_CPU_CLOCK, 0 };
 FIXTURE_VARIANT_ADD(exclude, unfiltered){ "oracle_nofilter",
-					  SOURCE_WORD_AND_INTERRUPTS, 0 };
+					  ORACLE_EVENT_KERNEL, 0 };
 FIXTURE_VARIANT_ADD(exclude, unfiltered_no_window){ "oracle_nofilter",
-						    SOURCE_WORD_AND_INTERRUPTS,
+						    ORACLE_EVENT_KERNEL,
 						    NO_WINDOW };
 
 FIXTURE_SETUP(exclude)
@@ -251,7 +251,7 @@ TEST_F(exclude, user)
 /* The oracle stops counting under exclude_user, so the flag has reached it. */
 TEST(a_source_that_can_filter_gets_the_flags)
 {
-	struct counter all = { .attr = counter_of_oracle(SOURCE_WORD) };
+	struct counter all = { .attr = counter_of_oracle(ORACLE_EVENT_WORD) };
 	struct counter kernel = all;
 
 	kernel.attr.exclude_user = 1;

@@ -99,7 +99,7 @@ FIXTURE_VARIANT_ADD(scope, threads){ true };
 FIXTURE_SETUP(scope)
 {
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 4000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4000);
 	self->counter.attr.config2 = NO_WINDOW;
 	self->other.shares = 3;
 	work_words();
@@ -170,9 +170,9 @@ FIXTURE_TEARDOWN_PARENT(cgroup)
 
 TEST_F(cgroup, an_event_sees_its_members_alone)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD), 4000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of_oracle(ORACLE_EVENT_WORD),
+					   4000) };
 	struct worker member = { .shares = 3 };
 
 	counter.attr.config2 = NO_WINDOW;
@@ -188,9 +188,9 @@ TEST_F(cgroup, an_event_sees_its_members_alone)
 
 TEST(enable_on_exec_starts_at_the_exec)
 {
-	struct counter counter = {
-		.attr = counter_at_rate(counter_of_oracle(SOURCE_WORD), 4000)
-	};
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of_oracle(ORACLE_EVENT_WORD),
+					   4000) };
 	pid_t child;
 
 	counter.attr.config2 = NO_WINDOW;

@@ -12,7 +12,7 @@ FIXTURE_SETUP(smp)
 	if (sysconf(_SC_NPROCESSORS_CONF) < 2 || board_set_online(1, true))
 		SKIP(return, "there is no second CPU that can go offline");
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 1000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 1000);
 	self->counter.attr.config2 = NO_WINDOW;
 }
 

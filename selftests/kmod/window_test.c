@@ -42,7 +42,7 @@ FIXTURE_SETUP(window)
 	if (!board_read_number(SOFTPMI_SYSFS "caps/windows"))
 		SKIP(return, "there are no high-resolution timers");
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(SOURCE_WORD), 8000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 8000);
 }
 
 FIXTURE_TEARDOWN(window)
@@ -79,7 +79,7 @@ TEST_F(window, without_one_the_profile_is_that_of_time)
 
 TEST_F(window, a_period_finds_the_right_code_too)
 {
-	self->counter.attr = counter_every(counter_of_oracle(SOURCE_WORD),
+	self->counter.attr = counter_every(counter_of_oracle(ORACLE_EVENT_WORD),
 					   work_turns(500 * US));
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_nine_one_zero(150 * MS, 50 * US);
@@ -159,7 +159,7 @@ TEST_F(window, sources_that_follow_time_have_none_unless_asked)
 /* An interrupt adds more to this source than a window's workload does. */
 TEST_F(window, its_own_interrupts_are_taken_out)
 {
-	self->counter.attr.config = SOURCE_WORD_AND_INTERRUPTS;
+	self->counter.attr.config = ORACLE_EVENT_KERNEL;
 	self->counter.attr.sample_freq = 4000;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_nine_one_zero(200 * MS, 100 * US);
@@ -255,8 +255,8 @@ FIXTURE_VARIANT_ADD(group, no_window){ NO_WINDOW };
 
 FIXTURE_SETUP(group)
 {
-	static const u64 sources[] = { SOURCE_WORD, SOURCE_SECOND_WORD,
-				       SOURCE_THIRD_WORD };
+	static const u64 sources[] = { ORACLE_EVENT_WORD, ORACLE_EVENT_WORD1,
+				       ORACLE_EVENT_WORD2 };
 
 	for (int i = 0; i < 3; i++) {
 		struct counter *member = &self->members[i];

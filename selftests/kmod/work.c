@@ -7,7 +7,6 @@
 #include "kmod/board.h"
 #include "kmod/work.h"
 
-#define WORK_CPU_BYTES 64
 #define WORK_CHUNK_NS (100 * NSEC_PER_USEC)
 
 /* The linker gives the bounds of a section whose name is an identifier. */
@@ -36,15 +35,15 @@ volatile u64 *work_words(void)
 	static char *page;
 
 	if (!page) {
-		int fd = open("/dev/oracle_pmu", O_RDWR);
+		int fd = open(ORACLE_DEVICE, O_RDWR);
 
 		page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE,
 			    MAP_SHARED, fd, 0);
 		if (page == MAP_FAILED)
-			board_fail("/dev/oracle_pmu");
+			board_fail(ORACLE_DEVICE);
 		close(fd);
 	}
-	return (u64 *)(page + WORK_CPU_BYTES * sched_getcpu());
+	return (u64 *)(page + ORACLE_CPU_BYTES * sched_getcpu());
 }
 
 WORK_SECTION(work_caller_text)

@@ -20,7 +20,7 @@ enum work_function {
 	WORK_FUNCTIONS
 };
 
-/* The current CPU's words; the first is SOURCE_WORD. */
+/* The current CPU's words; the first is ORACLE_EVENT_WORD. */
 volatile u64 *work_words(void);
 
 /* Add @step to the word @turns times, in @function. Returns the sum. */
