@@ -15,16 +15,17 @@
 #define TAIL (2 * MS)
 
 /*
- * Raise the word by @shares times SHARE, with frequent task switches. They come
- * between additions, because the word is not atomic.
+ * Raise the word by @shares times SHARE, in turns with the other task. Switches
+ * come between additions, because the word is not atomic. A turn lasts many
+ * ticks, because the interval that spans a switch goes to one task whole.
  */
 static void work_shares(int shares)
 {
 	static const struct sched_param first_in_first_out = { 1 };
 
 	sched_setscheduler(0, SCHED_FIFO, &first_in_first_out);
-	for (int i = 0; i < 50; i++) {
-		work_call(WORK_A, shares, SHARE / 50);
+	for (int i = 0; i < 10; i++) {
+		work_call(WORK_A, shares, SHARE / 10);
 		sched_yield();
 	}
 	work_spin(TAIL);
