@@ -61,7 +61,7 @@ static void fuzz_use_record(const struct perfdata_record *record)
 	fuzz_assert(!memcmp(first, second, size));
 }
 
-void fuzz_read_recording(int fd)
+void fuzz_read_recording(int fd, bool drop_stacks)
 {
 	struct perfdata_reader *reader = perfdata_reader_open_fd(fd, "input");
 	const struct perfdata_trailer *trailer;
@@ -70,6 +70,8 @@ void fuzz_read_recording(int fd)
 
 	if (!reader)
 		return;
+	if (drop_stacks)
+		perfdata_reader_drop_stacks(reader);
 	for (int i = 0;
 	     i < FUZZ_MAX_RECORDS && perfdata_reader_next(reader, &record) > 0;
 	     i++)

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 int fuzz_file(const void *data, size_t size);
 
 /* Read a whole recording, and use all that it gives. */
-void fuzz_read_recording(int fd);
+void fuzz_read_recording(int fd, bool drop_stacks);
 
 /* Compare the index of a JIT's table with a search through it. */
 void fuzz_check_jit_table(const struct perfdata_symtab *symtab);

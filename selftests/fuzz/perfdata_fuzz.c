@@ -10,14 +10,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	int ends[2];
 
 	if (size % 16 != 8) {
-		fuzz_read_recording(fuzz_file(data, size));
+		fuzz_read_recording(fuzz_file(data, size), size & 16);
 		return 0;
 	}
 	/* What does not fit in the pipe is cut off. */
 	fuzz_assert(!pipe2(ends, O_NONBLOCK));
 	fuzz_assert(write(ends[1], data, size) > 0);
 	close(ends[1]);
-	fuzz_read_recording(ends[0]);
+	fuzz_read_recording(ends[0], false);
 	close(ends[0]);
 	return 0;
 }

@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	wire_put(&buf, data, size & ~(size_t)1);
 	if (size % 2 == 0)
 		perfdata_section_put_end(&buf, 1, size);
-	fuzz_read_recording(fuzz_file(buf.bytes, buf.size));
+	fuzz_read_recording(fuzz_file(buf.bytes, buf.size), false);
 	wire_buf_free(&buf);
 	perfdata_events_free(&events);
 	return 0;

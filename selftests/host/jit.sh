@@ -30,7 +30,7 @@ record() {
 }
 
 report() {
-	run 0 "$SOFTPMI" report --format json "$@"
+	run 0 "$SOFTPMI" report --format json
 	mv out json
 }
 
@@ -47,8 +47,8 @@ assert_named() {
 # assert_warned REGEX: record and report each gave this one warning.
 assert_warned() {
 	for file in warnings err; do
-		assert_grep "warning: .*$1" $file
-		assert_eq 1 "$(grep -c warning: $file)" "warnings in $file"
+		assert_grep "warning: .*$1" "$file"
+		assert_eq 1 "$(grep -c warning: "$file")" "warnings in $file"
 	done
 }
 
@@ -98,7 +98,7 @@ test_other_clocks_go_by_address() {
 
 test_a_runtime_may_share_any_clock() {
 	for clock in 0 4 7 11; do
-		record -k $clock "$JIT" dump=$clock load=first run=100 load=second run=100
+		record -k "$clock" "$JIT" "dump=$clock" load=first run=100 load=second run=100
 		assert_named first
 		assert_named second
 		assert_quiet
@@ -107,7 +107,7 @@ test_a_runtime_may_share_any_clock() {
 
 test_names_survive_a_change_of_protection() {
 	for log in dump map; do
-		record "$JIT" $log slot=100 load=kept protect run=100
+		record "$JIT" "$log" slot=100 load=kept protect run=100
 		assert_named kept
 	done
 }
@@ -190,13 +190,13 @@ test_bad_files_give_one_warning() {
 
 test_links_lead_only_where_the_target_may_read() {
 	need_root
-	record "$JIT" 'sh=echo $JIT_CODE 100 secret$$ >file; chmod 640 file' user=$NOBODY \
+	record "$JIT" 'sh=echo $JIT_CODE 100 secret$$ >file; chmod 640 file' "user=$NOBODY" \
 		"sh=ln -s $PWD/file $MAP; sleep 0.5" run=100
 	assert_warned 'not read'
 	assert_no_grep 'secret[0-9]' perf.data
 	# Nor does the report follow it, where the recording has no names.
 	run 0 "$SOFTPMI" record -q -B -e cpu-clock:u "$JIT" "sh=echo \$JIT_CODE 100 secret >file" \
-		user=$NOBODY "sh=ln -s $PWD/file $MAP" run=50
+		"user=$NOBODY" "sh=ln -s $PWD/file $MAP" run=50
 	report
 	delete_logs
 	assert_no_grep secret json
@@ -205,7 +205,7 @@ test_links_lead_only_where_the_target_may_read() {
 
 test_links_to_readable_files_are_followed() {
 	need_root
-	record "$JIT" user=$NOBODY "sh=sleep 0.5; echo \$JIT_CODE 100 open >file; ln -s $PWD/file $MAP; sleep 0.5" run=100
+	record "$JIT" "user=$NOBODY" "sh=sleep 0.5; echo \$JIT_CODE 100 open >file; ln -s $PWD/file $MAP; sleep 0.5" run=100
 	assert_named open
 }
 
@@ -229,7 +229,7 @@ node_script() {
 test_node() {
 	node_script
 	for flag in --perf-prof --perf-basic-prof; do
-		record -g node $flag hot.js
+		record -g node "$flag" hot.js
 		assert_range 30 100000 "$(samples 'hotLoop .*hot.js')" "samples with $flag"
 		assert_quiet
 	done

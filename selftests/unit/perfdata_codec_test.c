@@ -63,6 +63,28 @@ TEST(records_decode_and_encode_to_the_same_bytes)
 	}
 }
 
+TEST(dropping_stacks_changes_nothing_else)
+{
+	for (u64 i = 0; i < 2000; i++) {
+		struct wire_buf buf = {};
+		struct layout layout = { .buf = &buf, .seed = i };
+		struct perfdata_event event = { .attr = layout_attr(
+							&layout.seed) };
+		struct perfdata_record record;
+		int size;
+
+		layout.attr = &event.attr;
+		layout_put_sample(&layout);
+		perfdata_record_decode(&record, &event, buf.bytes);
+		record.sample.nr_callchain = 0;
+		record.sample.stack_size = 0;
+		size = perfdata_record_encode(&record, encoded);
+		perfdata_record_drop_stacks(&event, buf.bytes);
+		ASSERT_EQ(0, memcmp(buf.bytes, encoded, size));
+		wire_buf_free(&buf);
+	}
+}
+
 /* Each cut is in memory of just its size, so ASan sees any read past it. */
 TEST(no_length_is_trusted_beyond_its_record)
 {

@@ -8,7 +8,7 @@
 #include "perfdata/sorter.h"
 #include "unit/scratch.h"
 
-#define NR_CPUS 256
+#define NR_RINGS 256
 #define MEMORY (1U << 20)
 
 /* AddressSanitizer's count of the heap in use. */
@@ -76,10 +76,10 @@ static void push(sorter_data *self, u64 time)
 /* Each ring is drained a little later than the last, up to that moment. */
 static void drain_rings(sorter_data *self, int passes, u64 period, bool rounds)
 {
-	u64 next[NR_CPUS] = {};
+	u64 next[NR_RINGS] = {};
 
 	for (u64 now = 0; passes--;) {
-		for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		for (int cpu = 0; cpu < NR_RINGS; cpu++) {
 			for (now += 10; next[cpu] < now;
 			     next[cpu] +=
 			     scratch_random(&self->seed) % (2 * period))

@@ -199,7 +199,7 @@ static void step(const char *name, const char *arg)
 	} else if (!strcmp(name, "sh")) {
 		shell(arg);
 	} else {
-		errx(2, "unknown step %s", name);
+		errx(2, "cannot do %s", name);
 	}
 }
 

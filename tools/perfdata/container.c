@@ -218,13 +218,6 @@ static int container_load_header(struct perfdata_stream *stream,
 		return perfdata_input_refuse(
 			input, offsetof(struct perfdata_file_header, size),
 			"a header cannot be %" PRIu64 " bytes", header->size);
-	if (header->attr_size <
-		    PERF_ATTR_SIZE_VER0 + sizeof(struct perfdata_extent) ||
-	    header->attr_size > CONTAINER_ATTR_MAX)
-		return perfdata_input_refuse(
-			input, offsetof(struct perfdata_file_header, attr_size),
-			"an event's description cannot be %" PRIu64 " bytes",
-			header->attr_size);
 	return 0;
 }
 
@@ -251,11 +244,18 @@ static int container_load_attrs(struct perfdata_stream *stream,
 				struct perfdata_events *events,
 				const struct perfdata_file_header *header)
 {
-	u64 nr = header->attrs.size / header->attr_size,
-	    id_room = PERFDATA_MAX_IDS * sizeof(u64);
+	u64 nr, id_room = PERFDATA_MAX_IDS * sizeof(u64);
 	struct perfdata_input *input = &stream->input;
 	int err = 0;
 
+	if (header->attr_size <
+		    PERF_ATTR_SIZE_VER0 + sizeof(struct perfdata_extent) ||
+	    header->attr_size > CONTAINER_ATTR_MAX)
+		return perfdata_input_refuse(
+			input, offsetof(struct perfdata_file_header, attr_size),
+			"an event's description cannot be %" PRIu64 " bytes",
+			header->attr_size);
+	nr = header->attrs.size / header->attr_size;
 	if (!nr || nr > PERFDATA_MAX_EVENTS)
 		return perfdata_input_refuse(
 			input, offsetof(struct perfdata_file_header, attrs),

@@ -60,7 +60,7 @@ void perfdata_env_probe(struct perfdata_env *env, const char *const *argv)
 	env->cpu_desc = env_cpu_desc();
 	env->nr_cpus_available = sysconf(_SC_NPROCESSORS_CONF);
 	env->nr_cpus_online = sysconf(_SC_NPROCESSORS_ONLN);
-	while (argv && argv[env->argc])
+	for (env->argc = 0; argv && argv[env->argc];)
 		env->argc++;
 	env->argv = xcalloc(env->argc, sizeof(*env->argv));
 	for (size_t i = 0; i < env->argc; i++)

@@ -19,7 +19,7 @@
 /* Twice the peek, so that no byte is moved more often than it is read. */
 #define INPUT_BUF_SIZE (2 * PERFDATA_INPUT_PEEK_MAX)
 /* Small enough to be in the cache still when it is parsed. */
-#define INPUT_READ_SIZE (128U << 10)
+#define INPUT_READ_SIZE (64U << 10)
 
 static int input_fail(struct perfdata_input *input, int err)
 {

@@ -25,6 +25,7 @@ struct perfdata_reader {
 	struct perfdata_deferred deferred;
 	bool drained; /* the input has ended */
 	bool damaged;
+	bool drop_stacks;
 
 	/* `perf record --threads` adds a file data.N for each of its threads. */
 	char *dir;
@@ -221,6 +222,8 @@ static bool reader_key_kernel(struct perfdata_reader *reader,
 		perfdata_deferred_hold(&reader->deferred,
 				       perfdata_container_body(&reader->stream,
 							       header));
+	if (header->type == PERF_RECORD_SAMPLE && reader->drop_stacks)
+		perfdata_record_drop_stacks(event, header);
 	key->tag = event->index;
 	/* Sorting samples alone would move them past the maps that they need. */
 	key->time = event->attr.sample_id_all ?
@@ -282,13 +285,13 @@ static bool reader_feed(struct perfdata_reader *reader)
 		reader_end_input(reader);
 		return false;
 	}
-	key.size = header->size;
 	if (header->type < PERFDATA_USER_START ?
 		    !reader_key_kernel(reader, &key, header) :
 		    !reader_key_user(reader, &key, header))
 		return false;
 	if (!key.time || key.time == UINT64_MAX)
 		return reader_decode(reader, &key, header);
+	key.size = header->size;
 	perfdata_sorter_push(reader->sorter, &key, header);
 	return false;
 }
@@ -332,6 +335,11 @@ const struct perfdata_trailer *
 perfdata_reader_trailer(const struct perfdata_reader *reader)
 {
 	return &reader->meta.trailer;
+}
+
+void perfdata_reader_drop_stacks(struct perfdata_reader *reader)
+{
+	reader->drop_stacks = true;
 }
 
 bool perfdata_reader_damaged(const struct perfdata_reader *reader)

@@ -45,6 +45,9 @@ perfdata_reader_env(const struct perfdata_reader *reader);
 const struct perfdata_trailer *
 perfdata_reader_trailer(const struct perfdata_reader *reader);
 
+/* Leave call chains and user stacks out of samples, which is much faster. */
+void perfdata_reader_drop_stacks(struct perfdata_reader *reader);
+
 /* Whether anything so far was cut, garbled or left unfinished. */
 bool perfdata_reader_damaged(const struct perfdata_reader *reader);
 

@@ -55,10 +55,10 @@ record_event(const struct perfdata_events *events, const u64 *words, bool swap)
 	const struct perfdata_event *first;
 	size_t i;
 
-	if (!events->nr)
-		return NULL;
 	first = events->event[0];
-	if (events->nr == 1)
+	if (!(first->attr.sample_type &
+	      (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)) ||
+	    events->nr == 1)
 		return first;
 	i = record_identifier_word(&first->attr, words) ?:
 		    record_id_word(&first->attr, words);
@@ -71,7 +71,7 @@ record_event(const struct perfdata_events *events, const u64 *words, bool swap)
 const struct perfdata_event *
 perfdata_record_event(const struct perfdata_events *events, const void *bytes)
 {
-	return record_event(events, bytes, false);
+	return events->nr ? record_event(events, bytes, false) : NULL;
 }
 
 u64 perfdata_record_time(const struct perfdata_event *event, const void *bytes)
@@ -385,6 +385,18 @@ static void record_get_sideband(struct wire *wire,
 		record->id = wire_u64(wire);
 }
 
+/* In pieces: for the whole, compilers pick a string instruction that is slow to start. */
+static inline void record_clear(struct perfdata_record *record)
+{
+	const size_t piece = 64, whole = sizeof(*record) / piece * piece;
+
+	for (size_t at = 0; at < whole; at += piece) {
+		memset((u8 *)record + at, 0, piece);
+		__asm__ __volatile__("" : : : "memory");
+	}
+	memset((u8 *)record + whole, 0, sizeof(*record) - whole);
+}
+
 /* Returns how many bytes of a sample are left over, or -EBADMSG. */
 static int record_decode(struct perfdata_record *record,
 			 const struct perfdata_event *event,
@@ -394,7 +406,7 @@ static int record_decode(struct perfdata_record *record,
 
 	wire.in_place = true;
 	wire_bytes(&wire, sizeof(*header));
-	memset(record, 0, sizeof(*record));
+	record_clear(record);
 	record->type = header->type;
 	record->misc = header->misc;
 	record->event = event;
@@ -450,7 +462,50 @@ perfdata_record_swap(const struct perfdata_events *events, void *bytes)
 	struct perfdata_record record;
 
 	/* Decoding swaps each field that it passes, and fails again later. */
-	if (events->nr)
-		record_decode(&record, event ?: events->event[0], bytes, true);
+	record_decode(&record, event ?: events->event[0], bytes, true);
 	return event;
+}
+
+/* Take out the @size bytes at @start, and zero the count in front of them. */
+static void record_cut(struct perf_event_header *header, const void *start,
+		       size_t size)
+{
+	size_t offset = (const u8 *)start - (u8 *)header;
+	u8 *at = (u8 *)header + offset;
+
+	memset(at - sizeof(u64), 0, sizeof(u64));
+	header->size -= size;
+	if (header->size > offset)
+		memmove(at, at + size, header->size - offset);
+}
+
+void perfdata_record_drop_stacks(const struct perfdata_event *event,
+				 void *bytes)
+{
+	const u64 fixed = PERFDATA_SAMPLE_ID_FIELDS | PERF_SAMPLE_IP |
+			  PERF_SAMPLE_ADDR | PERF_SAMPLE_PERIOD;
+	struct perf_event_header *header = bytes;
+	u64 type = event->attr.sample_type, *words = bytes;
+	const struct perfdata_sample *sample;
+	struct perfdata_record record;
+	size_t i;
+
+	/* As a rule the chain is in a fixed place, and nothing needs decoding. */
+	if (!(type & (PERF_SAMPLE_READ | PERF_SAMPLE_STACK_USER))) {
+		i = record_word(&event->attr, header, PERF_SAMPLE_CALLCHAIN,
+				fixed, 0);
+		if (i && words[i] < header->size / sizeof(u64) - i)
+			record_cut(header, &words[i + 1],
+				   words[i] * sizeof(u64));
+		return;
+	}
+	if (perfdata_record_decode(&record, event, header))
+		return;
+	sample = &record.sample;
+	if (sample->stack && sample->stack_size % sizeof(u64) == 0)
+		record_cut(header, sample->stack,
+			   sample->stack_size + sizeof(u64));
+	if (sample->callchain)
+		record_cut(header, sample->callchain,
+			   sample->nr_callchain * sizeof(u64));
 }

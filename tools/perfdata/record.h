@@ -182,7 +182,8 @@ void perfdata_record_set_id(const struct perfdata_event *event, void *bytes,
 
 /*
  * Bring a record of the other byte order, whose header is in host order
- * already, into host order. Returns its event as perfdata_record_event() does.
+ * already, into host order. Returns its event as perfdata_record_event() does,
+ * but @events must not be empty.
  */
 const struct perfdata_event *
 perfdata_record_swap(const struct perfdata_events *events, void *bytes);
@@ -190,6 +191,10 @@ perfdata_record_swap(const struct perfdata_events *events, void *bytes);
 /* Whether a record is so much larger than its fields that its size is wrong. */
 bool perfdata_record_oversized(const struct perfdata_event *event,
 			       const void *bytes);
+
+/* Empty a sample's call chain and user stack, which makes the record smaller. */
+void perfdata_record_drop_stacks(const struct perfdata_event *event,
+				 void *bytes);
 
 /* Member @i, which is less than read->nr. */
 struct perfdata_value perfdata_read_value(const struct perfdata_read *read,

@@ -19,6 +19,7 @@
 /* Holds the largest record with its key. */
 #define SORTER_CHUNK_SIZE (68U << 10)
 #define SORTER_MAX_SPILLS 1024
+#define SORTER_PREFETCH 512
 
 struct sorter_chunk {
 	size_t refs; /* one for each run in it, and one while it is being filled */
@@ -177,6 +178,8 @@ static void sorter_advance(struct perfdata_sorter *sorter,
 	struct sorter_run run = heap->runs[0];
 
 	run.pos += sorter_span(sorter_at(run.chunk, run.pos));
+	__builtin_prefetch((u8 *)run.chunk->bytes +
+			   (run.pos + SORTER_PREFETCH) % SORTER_CHUNK_SIZE);
 	if (run.pos < run.end || sorter_refill(sorter, &run)) {
 		run.time = sorter_at(run.chunk, run.pos)->time;
 	} else {
@@ -293,7 +296,8 @@ static void sorter_spill(struct perfdata_sorter *sorter)
 							     &in_memory,
 				all.runs[i]);
 	free(all.runs);
-	sorter_merge_to_file(sorter, &in_memory);
+	if (in_memory.nr)
+		sorter_merge_to_file(sorter, &in_memory);
 	free(in_memory.runs);
 }
 

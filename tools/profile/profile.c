@@ -256,6 +256,7 @@ int profile_build(struct profile *profile, struct replay *replay)
 
 	builder->profile = profile;
 	builder->replay = replay;
+	perfdata_reader_drop_stacks(replay->reader);
 	for (size_t i = 0; i < profile->sort.nr; i++)
 		builder->by[profile->sort.fields[i]] = true;
 	while ((ret = replay_next(replay, &record)) > 0)

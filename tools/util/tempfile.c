@@ -23,13 +23,12 @@ static int tempfile_open_in(const char *dir)
 /* /tmp comes last because it is often in memory. */
 int tempfile_open(void)
 {
-	const char *dirs[] = { getenv("TMPDIR"), "/var/tmp", "/tmp" };
-	int fd = -ENOENT;
+	const char *chosen = getenv("TMPDIR");
+	int fd = chosen && *chosen ? tempfile_open_in(chosen) : -ENOENT;
 
-	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(dirs); i++)
-		if (dirs[i] && *dirs[i])
-			fd = tempfile_open_in(dirs[i]);
-	return fd;
+	if (fd < 0)
+		fd = tempfile_open_in("/var/tmp");
+	return fd < 0 ? tempfile_open_in("/tmp") : fd;
 }
 
 int tempfile_write(int fd, u64 offset, const void *bytes, size_t size)
