@@ -182,6 +182,18 @@ test_stripped_board() {
 	assert_eq 'p p [unknown]' "$(heavy --sysroot wrong --debug-dir wrong)"
 }
 
+test_debug_file_installed_later() {
+	for kind in '' .noid; do
+		objcopy --only-keep-debug "$SHARED/a$kind" names
+		objcopy --strip-all --add-gnu-debuglink=names "$SHARED/a$kind" p
+		mv names away
+		record ./p work
+		assert_eq 'p p [unknown]' "$(heavy)"
+		mv away names
+		assert_eq 'p p work_a' "$(heavy)"
+	done
+}
+
 test_pipe() {
 	cp "$SHARED/a" .
 	assert_eq 'a a work_a' \

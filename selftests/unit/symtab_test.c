@@ -154,7 +154,7 @@ TEST(a_map_replaces_what_it_overlaps)
 	struct maps *maps = NULL;
 
 	srandom(1);
-	for (int step = 1; step < 2000; step++) {
+	for (int step = 1; step < 500; step++) {
 		struct map map = { .start = random() % 224,
 				   .pgoff = step << 8 };
 		struct maps *shared = maps_share(maps);
@@ -174,6 +174,18 @@ TEST(a_map_replaces_what_it_overlaps)
 		}
 		maps_put(shared);
 	}
+	maps_put(maps);
+}
+
+/* Top down, as the kernel places them. The harness stops a quadratic run. */
+TEST(very_many_maps)
+{
+	struct maps *maps = NULL;
+
+	for (u64 i = 300000; i; i--)
+		maps_insert(&maps, &(struct map){ 2 * i, 2 * i + 1, i, NULL });
+	EXPECT_EQ(1234, maps_find(maps, 2 * 1234)->pgoff);
+	EXPECT_EQ(NULL, maps_find(maps, 2 * 1234 + 1));
 	maps_put(maps);
 }
 

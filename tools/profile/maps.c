@@ -1,16 +1,64 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The kernel does not record unmapping, so a process with a JIT can gather any
+ * number of maps. Hence a tree.
+ */
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/queue.h>
 
 #include "profile/maps.h"
 #include "util/alloc.h"
+#include "util/diag.h"
+
+struct maps_node {
+	struct map map; /* first, as the tree's key */
+	LIST_ENTRY(maps_node) link;
+};
 
 struct maps {
 	size_t refs;
-	struct map *map;
-	size_t nr, cap;
-	size_t recent; /* the last one found; may be stale */
+	void *tree;
+	LIST_HEAD(, maps_node) nodes; /* in no order */
+	/* The last ones found: stacks mostly go between a program and libc. */
+	const struct map *recent[2];
 };
+
+/* Maps that overlap compare equal. */
+static int maps_compare(const void *left, const void *right)
+{
+	const struct map *a = left, *b = right;
+
+	return (a->start >= b->end) - (a->end <= b->start);
+}
+
+static void maps_add(struct maps *maps, const struct map *map)
+{
+	struct maps_node *node = xmalloc(sizeof(*node));
+
+	node->map = *map;
+	LIST_INSERT_HEAD(&maps->nodes, node, link);
+	if (!tsearch(node, &maps->tree, maps_compare)) {
+		diag_error("out of memory");
+		exit(EXIT_FAILURE);
+	}
+}
+
+static void maps_remove(struct maps *maps, struct maps_node *node)
+{
+	tdelete(node, &maps->tree, maps_compare);
+	LIST_REMOVE(node, link);
+	free(node);
+	maps->recent[0] = NULL;
+	maps->recent[1] = NULL;
+}
+
+static struct maps_node *maps_overlap(struct maps *maps, const struct map *map)
+{
+	struct maps_node **found = tfind(map, &maps->tree, maps_compare);
+
+	return found ? *found : NULL;
+}
 
 struct maps *maps_share(struct maps *maps)
 {
@@ -23,90 +71,68 @@ void maps_put(struct maps *maps)
 {
 	if (!maps || --maps->refs)
 		return;
-	free(maps->map);
+	tdestroy(maps->tree, free);
 	free(maps);
 }
 
 static struct maps *maps_unshare(struct maps *old)
 {
+	struct maps_node *node;
 	struct maps *maps;
 
 	if (old && old->refs == 1)
 		return old;
 	maps = xcalloc(1, sizeof(*maps));
 	maps->refs = 1;
-	if (old) {
-		maps->nr = old->nr;
-		maps->cap = old->nr;
-		maps->map = xreallocarray(NULL, old->nr, sizeof(*maps->map));
-		memcpy(maps->map, old->map, old->nr * sizeof(*maps->map));
-		maps_put(old);
-	}
+	if (old)
+		LIST_FOREACH(node, &old->nodes, link)
+			maps_add(maps, &node->map);
+	maps_put(old);
 	return maps;
-}
-
-/* The index of the first map that ends above @addr. */
-static size_t maps_search(const struct maps *maps, u64 addr)
-{
-	size_t low = 0, high = maps->nr;
-
-	while (low < high) {
-		size_t mid = low + (high - low) / 2;
-
-		if (maps->map[mid].end <= addr)
-			low = mid + 1;
-		else
-			high = mid;
-	}
-	return low;
 }
 
 void maps_insert(struct maps **holder, const struct map *map)
 {
-	struct map pieces[3];
-	size_t first, last, nr = 0;
+	struct maps_node *node;
 	struct maps *maps;
 
 	if (map->end <= map->start)
 		return;
 	maps = maps_unshare(*holder);
 	*holder = maps;
-	first = maps_search(maps, map->start);
-	last = maps_search(maps, map->end);
+	while ((node = maps_overlap(maps, map))) {
+		struct map below = node->map, above = node->map;
 
-	/* What is left of the maps that stick out below and above. */
-	if (first < maps->nr && maps->map[first].start < map->start) {
-		pieces[nr] = maps->map[first];
-		pieces[nr++].end = map->start;
+		below.end = map->start;
+		above.pgoff = map_offset(&above, map->end);
+		above.start = map->end;
+		maps_remove(maps, node);
+		if (below.start < below.end)
+			maps_add(maps, &below);
+		if (above.start < above.end)
+			maps_add(maps, &above);
 	}
-	pieces[nr++] = *map;
-	if (last < maps->nr && maps->map[last].start < map->end) {
-		pieces[nr] = maps->map[last++];
-		pieces[nr].pgoff = map_offset(&pieces[nr], map->end);
-		pieces[nr++].start = map->end;
-	}
-
-	maps->map = xgrow(maps->map, &maps->cap, maps->nr + 2, sizeof(*map));
-	if (first + nr != last)
-		memmove(maps->map + first + nr, maps->map + last,
-			(maps->nr - last) * sizeof(*map));
-	memcpy(maps->map + first, pieces, nr * sizeof(*map));
-	maps->nr += first + nr - last;
+	maps_add(maps, map);
 }
 
 const struct map *maps_find(struct maps *maps, u64 addr)
 {
-	size_t i;
+	struct maps_node *node;
 
-	if (!maps)
+	/* No map holds the last address, for it would have no end. */
+	if (!maps || addr == UINT64_MAX)
 		return NULL;
-	i = maps->recent;
-	if (i < maps->nr && maps->map[i].start <= addr &&
-	    addr < maps->map[i].end)
-		return &maps->map[i];
-	i = maps_search(maps, addr);
-	if (i == maps->nr || addr < maps->map[i].start)
+	for (size_t i = 0; i < ARRAY_SIZE(maps->recent); i++) {
+		const struct map *map = maps->recent[i];
+
+		if (map && addr - map->start < map->end - map->start)
+			return map;
+	}
+	node = maps_overlap(maps,
+			    &(struct map){ .start = addr, .end = addr + 1 });
+	if (!node)
 		return NULL;
-	maps->recent = i;
-	return &maps->map[i];
+	maps->recent[1] = maps->recent[0];
+	maps->recent[0] = &node->map;
+	return &node->map;
 }

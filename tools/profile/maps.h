@@ -12,7 +12,7 @@ struct map {
 };
 
 /*
- * Maps that do not overlap, in ascending order. NULL is the empty set. Holders
+ * Maps that do not overlap. NULL is the empty set. Holders
  * share a set until one of them changes it, so a fork costs nothing.
  */
 struct maps;

@@ -176,8 +176,8 @@ static bool namer_is_newer(const struct namer *namer,
 
 /*
  * With no build id to go by, take the user's word for a sysroot. Otherwise it
- * takes the same inode, unchanged, on the same machine. If the recorder has
- * already read the file or found it changed, there is nothing to add.
+ * takes the same inode, unchanged, on the same machine. A stored table without
+ * segments means that the recorder already found the file changed.
  */
 static struct elffile *namer_open_unidentified(const struct namer *namer,
 					       const struct dso *dso)
@@ -195,7 +195,7 @@ static struct elffile *namer_open_unidentified(const struct namer *namer,
 		free(path);
 		return file;
 	}
-	if (dso->stored ||
+	if ((dso->stored && !dso->stored->nr_segments) ||
 	    (namer->env->hostname ? !namer_same_machine(namer) : !dso->id.ino))
 		return NULL;
 	file = elffile_open(dso->path);
