@@ -1,0 +1,107 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The host's perf and Debian's newest read recordings from all three routes.
+
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/recording.sh"
+
+# A board with an interrupt can take every route. The program is run from the
+# directory that is copied back, so that perf finds it under --symfs.
+ktap_setup() {
+	"$SELFTESTS/setup" newest-perf >newest
+	# shellcheck disable=SC2016 # for the guest
+	"$VM" --pmi --icount --get root/work -- 'set -e
+		cp "$(which family)" .
+		insmod /modules/softpmi.ko
+		softpmi record -g -e cycles,instructions -o pmi.data ./family 10 2>auto.err
+		for route in module group; do
+			softpmi record --route $route -g -e cycles,instructions \
+				-o $route.data ./family 10
+		done
+		softpmi record -k realtime -e cycles:u -o - ./family 10 >pipe.data 2>clock.err
+		cp /proc/kallsyms .'
+}
+
+# quiet COMMAND...: it succeeds with nothing to say on standard error.
+quiet() {
+	run 0 "$@"
+	assert_no_grep . err
+}
+
+# agree PERF FILE EVENT...: perf gives the same samples and weights.
+agree() {
+	perf=$1 file=$2
+	shift 2
+	analyse -i "$file"
+	quiet "$perf" script -i "$file" --kallsyms "$kallsyms" -G -F period,event
+	for name; do
+		assert_eq "$(event "$name" samples) $(event "$name" weight)" \
+			"$(awk -v name="$name:" '$2 == name { n++; sum += $1 }
+				END { printf "%d %.0f", n, sum }' out)" "$name in $file"
+	done
+}
+
+read_board_files() {
+	perf=$1 kallsyms=$SHARED/root/work/kallsyms
+	export HOME="$PWD"
+	set -- --symfs "$SHARED/root"
+	for route in pmi module group; do
+		data=$SHARED/root/work/$route.data
+		agree "$perf" "$data" cycles instructions
+		assert_eq "$route" "$(event cycles route)"
+
+		quiet "$perf" report -i "$data" "$@" --kallsyms "$kallsyms" \
+			--stdio --no-children -g none -F period,comm,sym
+		assert_grep "^ +$(symbol cycles in_child) +family +\[\.\] in_child" out
+		quiet "$perf" annotate -i "$data" "$@" --objdump aarch64-linux-gnu-objdump \
+			--stdio in_thread
+		assert_grep '^ +[1-9][0-9]\.[0-9]+ +: +[0-9a-f]+:' out
+		quiet "$perf" inject -i "$data" -o injected.data
+		assert_eq "$(event cycles weight)" \
+			"$(analyse -i injected.data && event cycles weight)" "the injected weight"
+	done
+	agree "$perf" "$SHARED/root/work/pipe.data" cycles:u
+}
+
+read_host_files() {
+	perf=$1 kallsyms=/proc/kallsyms
+	export HOME="$PWD"
+	for options in '--route group -k perf' '-z -a' '-c 300000 --call-graph dwarf'; do
+		# shellcheck disable=SC2086 # a list of options
+		run 0 "$SOFTPMI" record $options -e cpu-clock,task-clock/call-graph=fp,name=fp/ \
+			-e sched:sched_process_exit/period=1/ "$WORKLOADS/family" 20
+		agree "$perf" perf.data cpu-clock fp sched:sched_process_exit/period=1/
+		quiet "$perf" report --stdio --no-children -g none -s comm,sym
+		assert_grep 'family +\[\.\] in_child' out
+	done
+	quiet "$perf" report --header-only
+	assert_grep '^# clockid: monotonic \(1\)' out
+	assert_grep '^# reference time: ' out
+	quiet "$perf" buildid-list
+	assert_grep "^$(readelf -n "$WORKLOADS/family" | sed -n 's/.*Build ID: //p') " out
+	quiet "$perf" inject -b -i perf.data -o injected.data
+}
+
+test_interrupt_is_preferred() {
+	assert_grep 'cycles: pmi route, because the counter can interrupt' \
+		"$SHARED/root/work/auto.err"
+	assert_grep 'cycles:u: module route, because .*NMI' "$SHARED/root/work/clock.err"
+}
+
+test_perf_reads_the_boards_files() {
+	read_board_files perf
+}
+
+test_newest_perf_reads_the_boards_files() {
+	read_board_files "$(cat "$SHARED/newest")"
+}
+
+test_perf_reads_the_hosts_files() {
+	read_host_files perf
+}
+
+test_newest_perf_reads_the_hosts_files() {
+	read_host_files "$(cat "$SHARED/newest")"
+}
+
+ktap_main "$@"
