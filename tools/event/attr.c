@@ -8,6 +8,8 @@
 #include "softpmi.h"
 
 #define ATTR_DEFAULT_STACK 8192
+/* cpu-clock takes any shorter period to mean this. */
+#define ATTR_MIN_TIMER_NS 10000
 /* Where a generic event's config holds a PMU's type, from Linux 5.13. */
 #define ATTR_PMU_TYPE_SHIFT 32
 
@@ -174,6 +176,8 @@ struct perf_event_attr attr_make_timer(const struct perf_event_attr *sampling)
 	attr.exclude_idle = 0;
 	attr.sample_period = NSEC_PER_SEC /
 			     (attr.freq ? attr.sample_freq : ATTR_DEFAULT_FREQ);
+	if (attr.sample_period < ATTR_MIN_TIMER_NS)
+		attr.sample_period = ATTR_MIN_TIMER_NS;
 	attr.freq = 0;
 	attr.sample_type &= ~(u64)PERF_SAMPLE_PERIOD;
 	attr_read_group(&attr);

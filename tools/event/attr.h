@@ -36,7 +36,7 @@ struct perf_event_attr attr_make_module(const struct spec *spec,
 struct perf_event_attr
 attr_make_counting(const struct perf_event_attr *sampling);
 
-/* A cpu-clock leader that reads its group where @sampling would sample. */
+/* A cpu-clock event that reads its group where @sampling would sample. */
 struct perf_event_attr attr_make_timer(const struct perf_event_attr *sampling);
 
 /* Have each sample of the leader @attr carry the values of its group. */

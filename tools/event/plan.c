@@ -75,6 +75,7 @@ static void plan_add_counter(struct plan_group *group,
 	counter->attr.inherit = group->counters[0].attr.inherit;
 }
 
+/* Have the leader's samples carry the values of the group. */
 static void plan_set_reads(const struct plan *plan, struct plan_group *group)
 {
 	struct perf_event_attr *leader = &group->counters[0].attr;
@@ -86,16 +87,35 @@ static void plan_set_reads(const struct plan *plan, struct plan_group *group)
 		leader->inherit = 0;
 }
 
+/*
+ * Old kernels wait for an RCU grace period when a hardware counter joins a
+ * software leader, while the new task runs unsampled. So the counter leads.
+ */
+static void plan_start_followed(struct plan_group *group,
+				const struct route *route)
+{
+	plan_add_counter(group, &route->opened, route);
+	group->counters[0].attr.inherit = 0;
+	plan_add_counter(group, &route->timer, NULL);
+	group->reads = true;
+	group->reader = 1;
+	group->follows = true;
+}
+
 static void plan_start_group(struct plan *plan, const struct route *route)
 {
 	struct plan_group *group = &plan->groups[plan->nr_groups++];
 
 	group->first = route;
-	if (route->kind == ROUTE_GROUP) {
+	if (route->kind != ROUTE_GROUP) {
+		plan_add_counter(group, &route->opened, route);
+	} else if (route->timer.inherit && !plan->probe.inherits_reads) {
+		plan_start_followed(group, route);
+	} else {
 		plan_add_counter(group, &route->timer, NULL);
-		plan_set_reads(plan, group);
+		plan_add_counter(group, &route->opened, route);
+		group->reads = true;
 	}
-	plan_add_counter(group, &route->opened, route);
 }
 
 static int plan_try_group(const struct plan *plan,

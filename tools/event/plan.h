@@ -17,8 +17,9 @@ struct plan_group {
 	struct plan_counter *counters; /* the leader first */
 	size_t nr;
 	const struct route *first; /* it has the group's CPUs */
-	/* Only the leader samples; its samples hold every counter's value. */
+	/* Only counters[@reader] samples, with every counter's value. */
 	bool reads;
+	size_t reader;
 	/* It cannot be inherited, so each new task needs it opened. */
 	bool follows;
 };

@@ -22,7 +22,7 @@ struct route {
 	struct perf_event_attr recorded;
 	/* What the kernel is given. On the group route it only counts. */
 	struct perf_event_attr opened;
-	/* The leader that the group route needs. */
+	/* The event that samples for it on the group route. */
 	struct perf_event_attr timer;
 
 	/* Those of the probe's CPUs that have the counter. */

@@ -246,7 +246,8 @@ void counters_enable(const struct counters_site *site, unsigned int roles)
 void counters_start_side_band(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->nr_sites; i++)
-		counters_enable(counters->sites[i], COUNTERS_SIDE_BAND | COUNTERS_WATCH);
+		counters_enable(counters->sites[i],
+				COUNTERS_SIDE_BAND | COUNTERS_WATCH);
 }
 
 void counters_disable_all(const struct counters *counters)

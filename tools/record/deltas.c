@@ -103,7 +103,8 @@ static void deltas_charge(struct deltas *deltas, const struct route *route,
 			  const struct perfdata_record *sample, u64 change,
 			  u64 *carry)
 {
-	if (route->kind == ROUTE_PMI) {
+	/* A leader with a fixed period has been sampled by that already. */
+	if (route->kind == ROUTE_PMI && !route->recorded.freq) {
 		deltas_write(deltas, route, sample, sample->sample.period);
 		return;
 	}
@@ -117,12 +118,13 @@ static void deltas_charge(struct deltas *deltas, const struct route *route,
 	deltas_write_periods(deltas, route, sample, carry);
 }
 
-/* A ring's loss may have been another group's. The leader's count tells. */
+/* A ring's loss may have been another group's. The reader's count tells. */
 static bool deltas_follows_gap(const struct deltas_baseline *base,
+			       size_t reader,
 			       const struct perfdata_sample *sample, u32 gaps)
 {
-	u64 change = perfdata_read_value(&sample->read, 0).value -
-		     base->members[0].value;
+	u64 change = perfdata_read_value(&sample->read, reader).value -
+		     base->members[reader].value;
 
 	return gaps != base->gaps &&
 	       change > sample->period + sample->period / 2;
@@ -139,7 +141,7 @@ void deltas_add_sample(struct deltas *deltas, const struct plan_group *group,
 	if (read->nr != group->nr)
 		return;
 	base = deltas_get_baseline(deltas, group, sample->stream_id);
-	skip = deltas_follows_gap(base, &sample->sample, gaps);
+	skip = deltas_follows_gap(base, group->reader, &sample->sample, gaps);
 	base->tid = sample->tid;
 	base->time = sample->time;
 	base->gaps = gaps;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Turns a leader's samples, which hold the running values of its group, into
+ * Turns samples that hold the running values of a whole group into
  * plain samples of each event, weighted by the change since the last.
  */
 #ifndef SOFTPMI_RECORD_DELTAS_H

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +11,10 @@
 #include "record/outfile.h"
 #include "util/alloc.h"
 #include "util/diag.h"
+
+#define OUTFILE_FLAGS (O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY)
+/* It will hold kernel addresses and other users' activity. */
+#define OUTFILE_MODE 0600
 
 /* Not so for devices, pipes, empty files, and links such as /dev/stdout. */
 static bool outfile_is_worth_keeping(const char *path)
@@ -41,16 +46,27 @@ static int outfile_move_aside(struct outfile *file)
 	return -EACCES;
 }
 
+/* A FIFO waits for its reader, and Ctrl-C must be able to end that. */
+static int outfile_open_existing(const char *path)
+{
+	sigset_t none, blocked;
+	int fd;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, &blocked);
+	fd = open(path, OUTFILE_FLAGS | O_TRUNC, OUTFILE_MODE);
+	sigprocmask(SIG_SETMASK, &blocked, NULL);
+	return fd;
+}
+
 static int outfile_create(struct outfile *file)
 {
-	const int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY;
 	int err;
 
-	/* It will hold kernel addresses and other users' activity. */
-	file->fd = open(file->path, flags | O_CREAT | O_EXCL, 0600);
+	file->fd = open(file->path, OUTFILE_FLAGS | O_EXCL, OUTFILE_MODE);
 	file->created = file->fd >= 0;
 	if (!file->created && errno == EEXIST)
-		file->fd = open(file->path, flags | O_CREAT | O_TRUNC, 0600);
+		file->fd = outfile_open_existing(file->path);
 	if (file->fd >= 0)
 		return 0;
 	err = -errno;

@@ -134,8 +134,11 @@ int recorder_open(struct recorder *recorder)
 
 	recorder->layouts =
 		xcalloc(plan->nr_groups, sizeof(*recorder->layouts));
-	for (size_t i = 0; i < plan->nr_groups; i++)
-		recorder->layouts[i].attr = plan->groups[i].counters[0].attr;
+	for (size_t i = 0; i < plan->nr_groups; i++) {
+		const struct plan_group *group = &plan->groups[i];
+
+		recorder->layouts[i].attr = group->counters[group->reader].attr;
+	}
 	counters_init(&recorder->counters, plan, recorder->target,
 		      &recorder->rings, &recorder->watch_rings);
 	deltas_init(&recorder->deltas, plan, recorder->stream);
@@ -268,6 +271,11 @@ int recorder_start(struct recorder *recorder)
 	struct workload *workload = recorder->workload;
 	struct stream *stream = recorder->stream;
 
+	/* A new task goes unsampled for as long as we wait for a CPU. */
+	recorder->niceness = getpriority(PRIO_PROCESS, 0);
+	if (recorder->watch_rings.nr)
+		setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+
 	if (recorder_samples_kernel(recorder->plan))
 		describe_kernel(stream);
 	recorder->module_throttled = module_read_number("stats/throttled");
@@ -339,6 +347,7 @@ static void recorder_loop(struct recorder *recorder)
 int recorder_run(struct recorder *recorder)
 {
 	recorder_loop(recorder);
+	setpriority(PRIO_PROCESS, 0, recorder->niceness);
 	hotplug_finish(&recorder->hotplug);
 	counters_disable_all(&recorder->counters);
 	recorder->module_throttled = module_read_number("stats/throttled") -

@@ -23,12 +23,13 @@ struct recorder {
 	struct deltas deltas;
 	struct follow follow;
 	struct hotplug hotplug;
-	struct perfdata_event *layouts; /* of each group's leader */
+	struct perfdata_event *layouts; /* of each group's reader */
 
 	/* Of the threads that already ran, those not yet known to have ended. */
 	struct counters_site **alive;
 	size_t nr_alive;
 	u64 module_throttled;
+	int niceness; /* to go back to */
 };
 
 /*
