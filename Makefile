@@ -75,6 +75,11 @@ oracle: module_sources
 modules_install: module
 	+$(kbuild) M=$(out)/module $(if $(DESTDIR),INSTALL_MOD_PATH=$(abspath $(DESTDIR))) \
 		modules_install
+ifeq ($(DESTDIR)$(INSTALL_MOD_PATH)$(MODLIB)$(CROSS_COMPILE),)
+	@# kbuild leaves this out where the headers come without System.map.
+	PATH=$$PATH:/sbin:/usr/sbin depmod -a \
+		$$(cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
+endif
 
 workloads:
 	@$(MAKE) -C selftests OUT=$(out) workloads

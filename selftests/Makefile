@@ -82,8 +82,10 @@ install: collection
 		$(bench) $(workloads)); do \
 		install -D $(obj)/$$file $(dest)/$$file || exit; done
 	$(Q)install $(harness)/run_kselftest.sh $(INSTALL_PATH)
-	$(Q)install $(harness)/kselftest/runner.sh $(harness)/kselftest/prefix.pl \
-		$(INSTALL_PATH)/kselftest
+	$(Q)install $(harness)/kselftest/prefix.pl $(INSTALL_PATH)/kselftest
+	@# busybox has a timeout, but not the option that the runner gives it.
+	$(Q)sed 's,\[ -x /usr/bin/timeout \],/usr/bin/timeout --foreground 9 true 2>/dev/null,' \
+		$(harness)/kselftest/runner.sh >$(INSTALL_PATH)/kselftest/runner.sh
 	$(Q)printf 'softpmi/%s\n' $(subst /,:,$(listed)) \
 		>$(INSTALL_PATH)/kselftest-list.txt
 

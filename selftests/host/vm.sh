@@ -9,6 +9,7 @@ test_output_status_and_files_arrive_intact() {
 	head -c 300000 /dev/urandom >'bytes, all'
 	printf '#!/bin/sh\necho "$@" >/dev/stderr\n' >script
 	chmod +x script
+	mkdir -m 700 got
 	run 7 "$VM" --put 'bytes, all' --put script --get got -- '
 		cat "bytes, all"; ./script "it'\''s" $((1 + 2)); sleep 1000 &
 		mkdir sub; nproc >sub/cpus; uname -r >release; ls /modules >modules
@@ -16,6 +17,7 @@ test_output_status_and_files_arrive_intact() {
 		su user -c "id -u" >uid; softpmi --version >version; exit 7'
 	cmp out 'bytes, all'
 	assert_grep "^it's 3$" err
+	assert_eq 700 "$(stat -c %a got)" 'the mode of the directory'
 	assert_eq 2 "$(cat got/sub/cpus)" CPUs
 	assert_grep '^6\.12\.' got/release
 	assert_eq 'oracle_pmu.ko softpmi.ko' "$(xargs <got/modules)"
@@ -33,6 +35,11 @@ test_board_pmi_and_icount_are_as_asked() {
 	assert_grep '^6\.1\.' out
 	assert_grep '^cpus 1$' out
 	assert_grep 'arm-pmu' out
+}
+
+test_the_collection_runs_with_the_kernels_runner() {
+	run 0 "$VM" --icount -- '/kselftest/run_kselftest.sh -t softpmi/kmod:sample_test'
+	assert_grep '^ok 1 selftests: softpmi/kmod: sample_test$' out
 }
 
 test_kernel_warning_fails_a_command_that_succeeds() {

@@ -244,6 +244,35 @@ TEST(a_running_program_writes_only_while_it_is_recorded)
 	marks_free(marks);
 }
 
+/* An ordinary user may not open a mapping, so only the descriptor leads there. */
+TEST(a_ring_is_found_by_its_descriptor_while_the_process_lives)
+{
+	struct perfdata_record map = {
+		.type = PERF_RECORD_MMAP2,
+		.mmap.filename = "/memfd:" SOFTPMI_RING_NAME " (deleted)",
+	};
+	int saved = dup(STDERR_FILENO), messages = memfd_create("messages", 0);
+	struct marks *marks;
+	char text[256] = "";
+	struct app app;
+
+	app_start(&app);
+	marks = marks_new(CLOCK_MONOTONIC);
+	app_mark(&app, 2);
+	map.mmap.pid = app.pid;
+	marks_note(marks, &map);
+	close(app.orders[1]);
+	waitpid(app.pid, NULL, 0);
+	EXPECT_EQ(2, drain(marks));
+
+	dup2(messages, STDERR_FILENO);
+	marks_note(marks, &map);
+	dup2(saved, STDERR_FILENO);
+	ASSERT_LT(0, pread(messages, text, sizeof(text) - 1, 0));
+	EXPECT_NE(NULL, strstr(text, "exited before they were read"));
+	marks_free(marks);
+}
+
 TEST(marks_from_before_the_ring_was_found_are_converted)
 {
 	struct marks *marks;
