@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 #
 # JIT code from record to report: real runtimes, and one that misbehaves to order.
+#
+# may-skip: an_ordinary_user_records
 # shellcheck disable=SC2016 # fakejit's shell expands its own variables
 
 . "$(dirname "$0")/../lib/ktap.sh"
@@ -207,6 +209,18 @@ test_links_to_readable_files_are_followed() {
 	need_root
 	record "$JIT" "user=$NOBODY" "sh=sleep 0.5; echo \$JIT_CODE 100 open >file; ln -s $PWD/file $MAP; sleep 0.5" run=100
 	assert_named open
+}
+
+test_an_ordinary_user_records() {
+	need_root
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -le 2 ] || skip 'users may not record'
+	cp "$SOFTPMI" "$JIT" .
+	run 0 setpriv --reuid "$NOBODY" --regid "$NOBODY" --clear-groups ./softpmi record -q \
+		-e cpu-clock:u -F 1000 ./fakejit dump load=dumped run=100 fork map slot=1 load=mapped run=100
+	delete_logs
+	report
+	assert_named dumped
+	assert_named mapped
 }
 
 test_recordings_by_perf() {

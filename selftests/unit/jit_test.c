@@ -128,6 +128,19 @@ TEST_F(spaces, an_exec_or_a_new_process_starts_afresh)
 		     story_rows(story));
 }
 
+/* Runtimes that keep code unwritable map it twice, from shared memory. */
+TEST_F(spaces, code_in_shared_memory)
+{
+	struct story *story = &self->story;
+
+	load(story, collected(story, PERFDATA_SYMTAB_PERF_MAP, 10), "jitted");
+	story_map(story, 10, "/memfd:code (deleted)");
+	story_sample(story, 10, 0, 2);
+	story_map(story, 10, "/dev/shm/code (deleted)");
+	story_sample(story, 10, 0, 1);
+	EXPECT_STREQ("vm jitted 3", story_rows(story));
+}
+
 TEST_F(spaces, a_binary_mapped_over_old_code_names_itself)
 {
 	struct story *story = &self->story;

@@ -182,6 +182,30 @@ TEST_F(reader, a_map_from_a_ring_that_is_drained_later_comes_first)
 	EXPECT_STREQ("", self->messages);
 }
 
+/* Each ring has one of every 256 times, and is drained up to a later one. */
+TEST_F(reader, a_stream_of_256_cpus_comes_in_order)
+{
+	const struct perfdata_record *record;
+	u64 next[256], now = 0, nr = 0, last = 0;
+
+	begin(self, variant->pipe, 1);
+	for (size_t cpu = 0; cpu < ARRAY_SIZE(next); cpu++)
+		next[cpu] = 1 + cpu * 77 % 256;
+	for (int pass = 0; pass < 12; pass++) {
+		for (size_t cpu = 0; cpu < ARRAY_SIZE(next); cpu++)
+			for (now += 10; next[cpu] < now; next[cpu] += 256, nr++)
+				tell_sample(self, next[cpu]);
+		perfdata_writer_round(self->writer);
+	}
+	finish(self);
+	self->reader = perfdata_reader_open_fd(self->fd, "in");
+	for (; perfdata_reader_next(self->reader, &record) > 0; nr--) {
+		ASSERT_GT(record->time, last);
+		last = record->time;
+	}
+	EXPECT_EQ(0, nr);
+}
+
 static void begin_group(reader_data *self, bool pipe, bool inherit)
 {
 	struct perf_event_attr *attr = &self->events.event[0]->attr;

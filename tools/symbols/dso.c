@@ -107,7 +107,8 @@ struct dso *dso_list_get_mapped(struct dso_list *list,
 			key.path = "[anon]";
 	} else {
 		key.kind = DSO_FILE;
-		key.maybe_jit = dso_path_starts(key.path, "/memfd:");
+		key.maybe_jit = dso_path_starts(key.path, "/memfd:") ||
+				dso_path_starts(key.path, "/dev/shm/");
 		key.id.build_id = mmap->build_id;
 	}
 	if (key.kind == DSO_FILE && !key.id.build_id.size) {

@@ -33,8 +33,8 @@ bool jit_file_is_dump(const char *path)
 bool jit_file_is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = {
-		"//anon",  "[anon",	"[heap]",	  "[stack",
-		"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV",
+		"//anon",    "[anon",	  "[heap]",	    "[stack", "/memfd:",
+		"/dev/zero", "/dev/shm/", "/anon_hugepage", "/SYSV",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
