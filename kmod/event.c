@@ -4,6 +4,7 @@
  * scheduled in and takes differences.
  */
 #include <linux/capability.h>
+#include <linux/device.h>
 #include <linux/slab.h>
 
 #include "../uapi/softpmi.h"
@@ -51,6 +52,25 @@ void softpmi_event_destroy(struct perf_event *event)
 		softpmi_source_defer(&family->free_work);
 }
 
+/*
+ * Whether @type is that of the built-in PMU @name. The core's list of PMUs is
+ * private, but they are all devices on our own PMU's bus.
+ */
+static bool type_is_pmu(const struct pmu *self, u32 type, const char *name)
+{
+	struct device *dev;
+	bool same;
+
+	dev = self->dev ? bus_find_device_by_name(self->dev->bus, NULL, name) :
+			  NULL;
+	if (!dev)
+		return false;
+
+	same = ((struct pmu *)dev_get_drvdata(dev))->type == type;
+	put_device(dev);
+	return same;
+}
+
 static int event_check(struct perf_event *event)
 {
 	const struct perf_event_attr *attr = &event->attr;
@@ -71,7 +91,9 @@ static int event_check(struct perf_event *event)
 		return -EINVAL;
 
 	if (type == attr->type || type == PERF_TYPE_TRACEPOINT ||
-	    type == PERF_TYPE_BREAKPOINT)
+	    type == PERF_TYPE_BREAKPOINT ||
+	    type_is_pmu(event->pmu, type, "kprobe") ||
+	    type_is_pmu(event->pmu, type, "uprobe"))
 		return -EOPNOTSUPP;
 
 	if (has_branch_stack(event) || attr->precise_ip ||
