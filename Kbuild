@@ -2,7 +2,8 @@
 
 obj-m := softpmi.o
 softpmi-y := $(addprefix kmod/, main.o calibrate.o clock.o clockdev.o event.o \
-	ledger.o limit.o names.o pmu.o sample.o sampler.o source.o sysfs.o tick.o)
+	ledger.o limit.o names.o pmu.o residue.o sample.o sampler.o source.o \
+	sysfs.o tick.o)
 
 # Stable and vendor kernels backport interfaces, so kmod/compat.h asks the
 # headers what they have instead of trusting the version.

@@ -21,6 +21,8 @@
 #define DELAY_MIN_NS 1000
 #define DELAY_MAX_NS (200 * NSEC_PER_USEC)
 #define WORKLOAD_MIN_NS 500
+/* A counter that is slower to read than this gets no windows. */
+#define READ_MAX_NS (50 * NSEC_PER_USEC)
 /* A calibration gives up after this long, as does the wait for its CPU. */
 #define TIMEOUT_MS 200
 
@@ -43,6 +45,7 @@ struct probe {
 	struct completion done;
 	struct softpmi_counter *counter; /* may be NULL */
 	struct softpmi_calibration cal;
+	bool measured;
 	int cpu;
 	ktime_t deadline;
 	u32 delay_ns;
@@ -145,18 +148,22 @@ static u32 intercept(u64 x1, u64 y1, u64 x2, u64 y2)
 	return y1 - min(y1, rise);
 }
 
-static u32 probe_read_events(struct probe *probe)
+/* Measure what a read adds to the count, and return how long it takes. */
+static u64 probe_measure_read(struct probe *probe)
 {
-	u64 events[ROUNDS], first;
+	u64 events[ROUNDS], ns[ROUNDS];
 	int i;
 
 	for (i = 0; i < ROUNDS; i++) {
 		local_irq_disable();
-		first = probe_read(probe);
-		events[i] = probe_read(probe) - first;
+		ns[i] = ktime_get_ns();
+		events[i] = probe_read(probe);
+		events[i] = probe_read(probe) - events[i];
+		ns[i] = (ktime_get_ns() - ns[i]) / 2;
 		local_irq_enable();
 	}
-	return min_t(u64, median(events), U32_MAX);
+	probe->cal.read_events = min_t(u64, median(events), U32_MAX);
+	return median(ns);
 }
 
 /* Fill in probe->cal if a timer delay of @delay_ns holds enough workload. */
@@ -184,20 +191,32 @@ static bool probe_try(struct probe *probe, u32 delay_ns)
 	cal->lead_ns = (s64)far_delay - (s64)(far.ns - cost);
 	cal->irq_events =
 		intercept(near.turns, near.events, far.turns, far.events);
-	cal->read_events = probe_read_events(probe);
 	return true;
+}
+
+/* Returns whether probe->cal is a result, which may be that no window fits. */
+static bool probe_search(struct probe *probe)
+{
+	u32 delay;
+
+	if (probe_measure_read(probe) > READ_MAX_NS)
+		return true;
+
+	probe->deadline = ktime_add_ms(ktime_get(), TIMEOUT_MS);
+	for (delay = DELAY_MIN_NS; delay < DELAY_MAX_NS; delay += delay / 2) {
+		if (probe_try(probe, delay))
+			return true;
+		if (ktime_get() > probe->deadline)
+			break;
+	}
+	return false;
 }
 
 static void probe_work(struct work_struct *work)
 {
 	struct probe *probe = container_of(work, struct probe, work);
-	u32 delay;
 
-	probe->deadline = ktime_add_ms(ktime_get(), TIMEOUT_MS);
-	for (delay = DELAY_MIN_NS; delay < DELAY_MAX_NS; delay += delay / 2) {
-		if (probe_try(probe, delay) || ktime_get() > probe->deadline)
-			break;
-	}
+	probe->measured = probe_search(probe);
 	complete(&probe->done);
 }
 
@@ -226,7 +245,7 @@ static void calibrate(struct softpmi_counter *counter, int cpu,
 	wait_for_completion_timeout(&probe->done, msecs_to_jiffies(TIMEOUT_MS));
 	cancel_work_sync(&probe->work);
 
-	if (probe->cal.min_window_ns)
+	if (probe->measured)
 		*cal = probe->cal;
 	kfree(probe);
 }

@@ -38,6 +38,14 @@ static inline bool compat_timers_are_precise(void)
 	return hrtimer_resolution == 1;
 }
 
+/* Whether @timer was last started on this CPU. Interrupts must be off. */
+static inline bool compat_timer_is_local(const struct hrtimer *timer)
+{
+	const struct hrtimer_cpu_base *base = READ_ONCE(timer->base)->cpu_base;
+
+	return base->cpu == smp_processor_id();
+}
+
 /* Tells one hrtimer interrupt from the next. Call from @timer's handler. */
 static inline unsigned int compat_timer_irq_seq(const struct hrtimer *timer)
 {

@@ -16,12 +16,6 @@
 #define ONE_SHIFT 16
 #define ONE (1 << ONE_SHIFT)
 
-/* The recent rate covers about 2^6 ticks. */
-#define RECENT_SHIFT 6
-#define FRACTION_SHIFT 8
-/* No counter changes by more in a tick; it keeps the products below in range. */
-#define EVENTS_MAX BIT_ULL(44)
-
 /* A debt is paid over about this many samples of peak weight. */
 #define PAYBACK 8
 /* The scale follows more slowly, so that the two do not oscillate. */
@@ -38,7 +32,7 @@ void softpmi_ledger_init(struct softpmi_ledger *ledger)
 	ledger->patience = PATIENCE_FIRST;
 }
 
-static void ledger_note_grain(struct softpmi_ledger *ledger, u64 change)
+void softpmi_ledger_note_grain(struct softpmi_ledger *ledger, u64 change)
 {
 	u64 rest;
 
@@ -47,16 +41,6 @@ static void ledger_note_grain(struct softpmi_ledger *ledger, u64 change)
 		ledger->grain = change;
 		change = rest;
 	}
-}
-
-void softpmi_ledger_note_rate(struct softpmi_ledger *ledger, u64 change,
-			      u32 interval_ns)
-{
-	ledger->recent_events -= ledger->recent_events >> RECENT_SHIFT;
-	ledger->recent_events += min(change, EVENTS_MAX) << FRACTION_SHIFT;
-	ledger->recent_ns -= ledger->recent_ns >> RECENT_SHIFT;
-	ledger->recent_ns += interval_ns;
-	ledger_note_grain(ledger, change);
 }
 
 void softpmi_ledger_forget_rate(struct softpmi_ledger *ledger)
@@ -68,17 +52,18 @@ void softpmi_ledger_forget_rate(struct softpmi_ledger *ledger)
 /* How long @events take at the recent rate; U64_MAX if too long to tell. */
 u64 softpmi_ledger_time_for(const struct softpmi_ledger *ledger, u64 events)
 {
-	if (events >= ledger->recent_events || events > EVENTS_MAX)
+	if (events >= ledger->recent_events || events > SOFTPMI_LEDGER_MAX)
 		return U64_MAX;
-	return mul_u64_u64_div_u64(events << FRACTION_SHIFT, ledger->recent_ns,
-				   ledger->recent_events);
+	return mul_u64_u64_div_u64(events << SOFTPMI_LEDGER_FRACTION,
+				   ledger->recent_ns, ledger->recent_events);
 }
 
 /* How many events come in @ns at the recent rate. */
 u64 softpmi_ledger_events_in(const struct softpmi_ledger *ledger, u32 ns)
 {
-	return mul_u64_u64_div_u64(ledger->recent_events >> FRACTION_SHIFT, ns,
-				   max_t(u64, ledger->recent_ns, ns));
+	return mul_u64_u64_div_u64(ledger->recent_events >>
+					   SOFTPMI_LEDGER_FRACTION,
+				   ns, max_t(u64, ledger->recent_ns, ns));
 }
 
 /* The weight of a window that held @events, in an interval that held @change. */
@@ -95,9 +80,9 @@ u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
 						 PATIENCE_SPARSE;
 
 	stretch = div_u64((u64)interval_ns * ledger->scale, window_ns) >> 8;
-	estimate = mul_u64_u32_shr(min(events, EVENTS_MAX >> 4),
+	estimate = mul_u64_u32_shr(min(events, SOFTPMI_LEDGER_MAX >> 4),
 				   min_t(u64, stretch, U32_MAX >> 1), 8);
-	estimate = clamp_t(u64, estimate, 1, EVENTS_MAX >> 1);
+	estimate = clamp_t(u64, estimate, 1, SOFTPMI_LEDGER_MAX >> 1);
 
 	/*
 	 * Light samples move the peak and the scale only as much as they weigh.

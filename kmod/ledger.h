@@ -2,7 +2,13 @@
 #ifndef SOFTPMI_LEDGER_H
 #define SOFTPMI_LEDGER_H
 
-#include <linux/types.h>
+#include <linux/kernel.h>
+
+/* The recent rate covers about 2^6 ticks, and keeps 8 bits of fraction. */
+#define SOFTPMI_LEDGER_RECENT 6
+#define SOFTPMI_LEDGER_FRACTION 8
+/* More events than any tick sees; it keeps the products within 64 bits. */
+#define SOFTPMI_LEDGER_MAX BIT_ULL(44)
 
 /* Events that were counted, against those that samples were given. */
 struct softpmi_ledger {
@@ -23,8 +29,7 @@ struct softpmi_ledger {
 };
 
 void softpmi_ledger_init(struct softpmi_ledger *ledger);
-void softpmi_ledger_note_rate(struct softpmi_ledger *ledger, u64 change,
-			      u32 interval_ns);
+void softpmi_ledger_note_grain(struct softpmi_ledger *ledger, u64 change);
 void softpmi_ledger_forget_rate(struct softpmi_ledger *ledger);
 u64 softpmi_ledger_time_for(const struct softpmi_ledger *ledger, u64 events);
 u64 softpmi_ledger_events_in(const struct softpmi_ledger *ledger, u32 ns);
@@ -34,5 +39,17 @@ u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
 u64 softpmi_ledger_weigh_miss(struct softpmi_ledger *ledger, u64 change);
 u64 softpmi_ledger_weigh_change(const struct softpmi_ledger *ledger,
 				u64 change);
+
+static inline void softpmi_ledger_note_rate(struct softpmi_ledger *ledger,
+					    u64 change, u32 interval_ns)
+{
+	ledger->recent_events -= ledger->recent_events >> SOFTPMI_LEDGER_RECENT;
+	ledger->recent_events += min(change, SOFTPMI_LEDGER_MAX)
+				 << SOFTPMI_LEDGER_FRACTION;
+	ledger->recent_ns -= ledger->recent_ns >> SOFTPMI_LEDGER_RECENT;
+	ledger->recent_ns += interval_ns;
+	if (unlikely(ledger->grain != 1))
+		softpmi_ledger_note_grain(ledger, change);
+}
 
 #endif /* SOFTPMI_LEDGER_H */

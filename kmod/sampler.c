@@ -20,7 +20,11 @@
 /* Past this part of the interval, a window is not worth its interrupt. */
 #define WINDOW_WORTH 4
 /* To outweigh its own interrupts, a window grows to this many times their cost. */
-#define WINDOW_DILUTE 3
+#define WINDOW_DILUTE 2
+
+/* A window up to this long is planned anew only on every so many hits. */
+#define WINDOW_SHORT_NS (4 * NSEC_PER_USEC)
+#define REPLAN_EVERY 16
 
 /* Ticks in idle after which events that no tick can place are left to idle. */
 #define IDLE_PATIENCE 256
@@ -62,11 +66,36 @@ static u32 sampler_plan_window(const struct softpmi_sampler *sampler)
 
 		ns = max(ns,
 			 min_t(u64, even, WINDOW_DILUTE * cal->irq_cost_ns));
-	} else {
-		ns = max(ns, softpmi_ledger_time_for(ledger, ledger->grain) /
-				     WINDOW_ODDS);
 	}
+	ns = max(ns,
+		 softpmi_ledger_time_for(ledger, ledger->grain) / WINDOW_ODDS);
 	return ns > sampler->interval_ns / WINDOW_WORTH ? 0 : ns;
+}
+
+/* While every window catches events, planning each would only add to its cost. */
+static bool sampler_plan_is_stale(const struct softpmi_sampler *sampler,
+				  bool hit)
+{
+	u32 hits = sampler->ledger.hits;
+
+	return !hit || hits < REPLAN_EVERY || !(hits % REPLAN_EVERY) ||
+	       sampler->planned_ns > WINDOW_SHORT_NS;
+}
+
+static bool sampler_learns_residue(const struct softpmi_sampler *sampler)
+{
+	return sampler->counter->cal.irq_events && !sampler->fixed_window_ns;
+}
+
+static void sampler_next_window(struct softpmi_sampler *sampler,
+				const struct softpmi_moment *moment, bool hit)
+{
+	if (sampler_plan_is_stale(sampler, hit))
+		sampler->planned_ns = sampler_plan_window(sampler);
+
+	sampler->window_ns = sampler->planned_ns;
+	if (sampler_learns_residue(sampler) && !moment->odd)
+		sampler->window_ns *= 2;
 }
 
 /* Start afresh from the event's attr.sample_period. The sampler is running. */
@@ -79,7 +108,8 @@ void softpmi_sampler_set_period(struct softpmi_sampler *sampler, u64 period)
 	if (sampler->freq)
 		sampler->interval_ns = div64_u64(NSEC_PER_SEC, period) ?: 1;
 	if (sampler_uses_windows(sampler))
-		sampler->window_ns = sampler_plan_window(sampler);
+		sampler->planned_ns = sampler_plan_window(sampler);
+	sampler->window_ns = sampler->planned_ns;
 }
 
 /* Aim the next tick one period ahead, and back off by doubling. */
@@ -119,16 +149,23 @@ static u64 sampler_weigh_window(struct softpmi_sampler *sampler,
 	const struct softpmi_calibration *cal = &sampler->counter->cal;
 	u32 irqs = moment->irqs - sampler->open_irq;
 	u64 events = value - sampler->open_value;
-	u64 own = (u64)irqs * cal->irq_events +
-		  (u64)(moment->readers - 1) * cal->read_events;
-	s64 ns = moment->now - sampler->open_time - irqs * cal->irq_cost_ns;
+	s64 span = moment->now - sampler->open_time - irqs * cal->irq_cost_ns;
+	u32 ns = clamp_t(s64, span, cal->min_window_ns / 2 + 1, U32_MAX);
+	u64 own;
 
+	/* The other samplers read their counters between our two reads. */
+	events -= min(events, (u64)(moment->readers - 1) * cal->read_events);
+	if (sampler_learns_residue(sampler) && irqs == 1)
+		softpmi_residue_learn(&sampler->residue, cal->irq_events,
+				      moment->odd, events, ns);
+
+	own = (u64)irqs * (sampler->residue.events ?: cal->irq_events);
 	if (events <= own)
 		return softpmi_ledger_weigh_miss(&sampler->ledger, change);
 
-	*window_ns = clamp_t(s64, ns, cal->min_window_ns / 2 + 1, U32_MAX);
+	*window_ns = ns;
 	return softpmi_ledger_weigh_hit(&sampler->ledger, change, events - own,
-					*window_ns, sampler->elapsed_ns);
+					ns, sampler->elapsed_ns);
 }
 
 /* Whether the tick landed in code that the event excludes. */
@@ -260,7 +297,10 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 			weight = max_t(s64, ledger->owed, 0);
 	}
 
-	sampler->window_ns = windows ? sampler_plan_window(sampler) : 0;
+	if (windows)
+		sampler_next_window(sampler, moment, window_ns);
+	else
+		sampler->window_ns = 0;
 	if (weight)
 		written = sampler_write(sampler, moment, weight, window_ns);
 	sampler->elapsed_ns = 0;

@@ -5,6 +5,7 @@
 #include <linux/perf_event.h>
 
 #include "ledger.h"
+#include "residue.h"
 #include "sample.h"
 #include "source.h"
 
@@ -15,6 +16,7 @@ struct softpmi_moment {
 	u32 mean_ns; /* the time that this tick stands for */
 	u32 irqs; /* interrupts since the first opening, this one included */
 	u32 readers; /* samplers on the tick */
+	bool odd; /* every other tick */
 	bool throttled;
 	bool idle; /* the CPU is idle */
 	bool stayed_idle; /* and has run no task since the last tick */
@@ -40,6 +42,7 @@ struct softpmi_sampler {
 	/* What it asks of the next tick. */
 	u32 interval_ns;
 	u32 window_ns; /* 0 for none */
+	u32 planned_ns; /* which is this, or to learn the residue twice this */
 
 	/* The interval under way. */
 	u64 base; /* the counter's value, less the change so far */
@@ -56,6 +59,7 @@ struct softpmi_sampler {
 	u32 idle_misses;
 
 	struct softpmi_ledger ledger;
+	struct softpmi_residue residue;
 	struct softpmi_quanta quanta;
 };
 

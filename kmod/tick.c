@@ -16,19 +16,34 @@
 /* Windows within this factor of each other open together. */
 #define WINDOW_SPREAD 4
 /* A window that takes this many times as long as planned is spoiled. */
-#define WINDOW_LATE 4
+#define WINDOW_LATE 2
+/* A window is short up to this many times the cost of its interrupts. */
+#define WINDOW_SHORT 8
 /* Attempts after which a tick goes without a window. */
 #define WINDOW_TRIES 4
+
+/* A pause is brief if this many fit in an interval. */
+#define PAUSE_BRIEF 8
 
 /* A cheap tick is timed only this often, as reading the clock adds to it. */
 #define COST_EVERY 16
 #define COST_CHEAP_NS (10 * NSEC_PER_USEC)
+#define COST_MAX_NS (20 * NSEC_PER_MSEC)
 
 /* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
 static u32 tick_random(struct softpmi_tick *tick, u32 range)
 {
 	tick->random = tick->random * 1664525 + 1013904223;
 	return mul_u32_u32(tick->random, range) >> 32;
+}
+
+/* In this interrupt. A stall of a virtual CPU must not pass for its cost. */
+static u32 tick_time_spent(const struct softpmi_tick *tick)
+{
+	u64 ns = ktime_get() - tick->moment.now;
+
+	return min3(ns, 4ULL * tick->cost_ns + 10 * COST_CHEAP_NS,
+		    (u64)COST_MAX_NS);
 }
 
 /* Take the interval and the window from what the samplers ask for. */
@@ -68,24 +83,39 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 	}
 
 	window_ns -= next_ns;
+	/* A shorter window may fit where a longer one was spoiled. */
+	window_ns =
+		max(window_ns >> (2 * tick->spoiled), tick->cal.min_window_ns);
 	delay_ns = softpmi_calibrate_delay(&tick->cal, window_ns);
 	tick->window_ns = next_ns;
 	tick->expected_ns = window_ns + tick->cal.irq_cost_ns;
 	tick->irq_seq = compat_timer_irq_seq(&tick->timer);
 	tick->opener = current;
+	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
+		tick->opening_ns += tick_time_spent(tick);
 	return moment->now + delay_ns;
 }
 
 /*
- * A window is no use if another task ran in it, if the timer had expired before
- * the opening interrupt returned, or if it came far too late. Between threads
- * the perf core may swap contexts and tell the PMU nothing, hence ->opener.
+ * A window is no use if another task ran in it, if its timer expired before the
+ * opening interrupt had returned, or if it closes late. Between threads the perf
+ * core may swap contexts and tell the PMU nothing, hence ->opener.
  */
 static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
 {
-	return tick->opener != current ||
-	       tick->irq_seq == compat_timer_irq_seq(&tick->timer) ||
-	       now - tick->moment.now > (s64)WINDOW_LATE * tick->expected_ns;
+	unsigned int irqs = compat_timer_irq_seq(&tick->timer) - tick->irq_seq;
+
+	if (tick->opener != current || !irqs)
+		return true;
+
+	/* In a short window, another timer's interrupt drowns the workload. */
+	if (irqs > 1 &&
+	    tick->expected_ns < WINDOW_SHORT * tick->cal.irq_cost_ns)
+		return true;
+
+	/* Each attempt allows more, in case the timer is always late. */
+	return now - tick->moment.now > (s64)tick->expected_ns * WINDOW_LATE
+						<< tick->spoiled;
 }
 
 /*
@@ -100,12 +130,9 @@ static u32 tick_spoil(struct softpmi_tick *tick)
 	u32 window_ns = 0;
 
 	softpmi_stats_add(spoiled_windows, 1);
-	tick->spoiled++;
+	tick->spoiled += tick->spoiled < WINDOW_TRIES;
 	list_for_each_entry(sampler, &tick->samplers, node) {
 		sampler->open = false;
-		if (sampler->window_ns)
-			sampler->window_ns =
-				max(sampler->window_ns / 4, cal->min_window_ns);
 		window_ns = max(window_ns, sampler->window_ns);
 	}
 	tick->window_ns = tick->spoiled < WINDOW_TRIES ? window_ns : 0;
@@ -129,18 +156,15 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 	moment->idle = idle;
 }
 
-/* What this tick took. A stall of a virtual CPU must not pass for its cost. */
+/* What this tick took, with all its interrupts. */
 static u32 tick_cost(struct softpmi_tick *tick, bool burst)
 {
 	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
-		     !(tick->count++ % COST_EVERY))) {
-		u64 ns = ktime_get() - tick->moment.now;
+		     !(tick->count++ % COST_EVERY)))
+		tick->cost_ns = tick_time_spent(tick);
 
-		tick->cost_ns = min3(ns,
-				     4ULL * tick->cost_ns + 10 * COST_CHEAP_NS,
-				     (u64)NSEC_PER_SEC / 10);
-	}
-	return tick->cost_ns + tick->moment.irqs * tick->cal.irq_cost_ns;
+	return tick->cost_ns + tick->opening_ns +
+	       tick->moment.irqs * tick->cal.irq_cost_ns;
 }
 
 /* Set the time of the next tick, within this CPU's budget. */
@@ -194,44 +218,76 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	softpmi_stats_add(ticks, 1);
 	softpmi_stats_add(handler_ns, cost_ns);
 	moment->irqs = 0;
+	moment->odd = !moment->odd;
+	tick->opening_ns = 0;
 
-	tick_plan(tick);
+	if (likely(moment->readers))
+		tick_plan(tick);
 	tick_advance(tick, cost_ns);
 	return tick->due;
+}
+
+/* One interrupt of the tick. Returns the time of the next. */
+static ktime_t tick_step(struct softpmi_tick *tick, ktime_t now)
+{
+	struct softpmi_moment *moment = &tick->moment;
+	bool spoiled = tick->opener && tick_window_is_spoiled(tick, now);
+	bool idle = is_idle_task(current);
+
+	moment->now = now;
+	moment->regs = get_irq_regs();
+	moment->irqs++;
+
+	if (unlikely(spoiled))
+		return now + tick_spoil(tick);
+	/* Some clock drivers run timers outside an interrupt. */
+	if (unlikely(!moment->regs))
+		return now + moment->mean_ns;
+	if (tick->window_ns && !idle)
+		return tick_open(tick);
+	return tick_sample(tick, idle);
 }
 
 static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 {
 	struct softpmi_tick *tick =
 		container_of(timer, struct softpmi_tick, timer);
-	struct softpmi_moment *moment = &tick->moment;
-	ktime_t now = ktime_get(), next;
-	bool spoiled = tick->opener && tick_window_is_spoiled(tick, now);
-	bool idle = is_idle_task(current);
+	ktime_t now;
 
 	lockdep_assert_irqs_disabled();
 
-	moment->now = now;
-	moment->regs = get_irq_regs();
-	moment->irqs++;
+	/* The timer was left behind, and the tick is not ours to touch. */
+	if (unlikely(READ_ONCE(tick->cpu) != smp_processor_id()))
+		return HRTIMER_NORESTART;
 
-	if (unlikely(spoiled)) {
-		next = now + tick_spoil(tick);
-	} else if (unlikely(!moment->regs)) {
-		/* Some clock drivers run timers outside an interrupt. */
-		next = now + moment->mean_ns;
-	} else if (tick->window_ns && !idle) {
-		next = tick_open(tick);
-	} else {
+	/* It is early if it ran on while the tick was paused. */
+	now = ktime_get();
+	if (likely(now >= tick->next)) {
 		tick->firing = true;
-		next = tick_sample(tick, idle);
+		tick->next = tick_step(tick, now);
 		tick->firing = false;
-		if (unlikely(!moment->readers))
-			return HRTIMER_NORESTART;
 	}
 
-	hrtimer_set_expires(timer, next);
+	hrtimer_set_expires(timer, tick->next);
 	return HRTIMER_RESTART;
+}
+
+/* Have the timer fire on this CPU, at tick->next or before. */
+static void tick_arm(struct softpmi_tick *tick)
+{
+	struct hrtimer *timer = &tick->timer;
+
+	/*
+	 * A timer whose handler is running cannot move. The wait is short and
+	 * safe under any lock, since on that CPU the handler returns at once.
+	 */
+	if (unlikely(!compat_timer_is_local(timer)))
+		hrtimer_cancel(timer);
+	else if (hrtimer_is_queued(timer) &&
+		 hrtimer_get_expires(timer) <= tick->next)
+		return;
+
+	hrtimer_start(timer, tick->next, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 /* @sampler has started to run. With @afresh its period is new. */
@@ -239,27 +295,38 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		       struct softpmi_sampler *sampler, bool afresh)
 {
 	struct softpmi_moment *moment = &tick->moment;
+	int cpu = smp_processor_id();
+	ktime_t now;
 
 	lockdep_assert_irqs_disabled();
 
 	list_add_tail(&sampler->node, &tick->samplers);
 	if (sampler->counter->calibrated || afresh)
 		tick->cal = sampler->counter->cal;
-	if ((moment->readers++ && !afresh) || unlikely(tick->firing))
+	if (moment->readers++ && !afresh)
 		return;
 
+	now = ktime_get();
 	if (unlikely(afresh)) {
 		if (tick->opener)
 			tick_spoil(tick);
 		tick_plan(tick);
 		/* A random phase gives a short life its fair chance. */
-		tick->left_ns = tick->nojitter ?
-					moment->mean_ns :
-					tick_random(tick, moment->mean_ns);
+		tick->next = now + (tick->nojitter ?
+					    moment->mean_ns :
+					    tick_random(tick, moment->mean_ns));
+		tick->due = tick->next;
+	} else {
+		s64 pause_ns = now - tick->paused_at;
+
+		tick->next += pause_ns;
+		tick->due += pause_ns;
+		tick->pauses_briefly = pause_ns < moment->mean_ns / PAUSE_BRIEF;
 	}
-	hrtimer_start(&tick->timer, tick->left_ns,
-		      HRTIMER_MODE_REL_PINNED_HARD);
-	tick->due = hrtimer_get_expires(&tick->timer);
+
+	if (likely(!tick->firing))
+		tick_arm(tick);
+	WRITE_ONCE(tick->cpu, cpu);
 }
 
 /* @sampler stops running. May be called from inside the tick's handler. */
@@ -268,25 +335,23 @@ void softpmi_tick_leave(struct softpmi_tick *tick,
 {
 	lockdep_assert_irqs_disabled();
 
-	if (unlikely(tick->opener)) {
-		tick->left_ns = tick_spoil(tick);
-		hrtimer_start(&tick->timer, tick->left_ns,
-			      HRTIMER_MODE_REL_PINNED_HARD);
-	}
+	if (unlikely(tick->opener))
+		tick->next = ktime_get() + tick_spoil(tick);
 
 	__list_del_entry(&sampler->node);
 	if (--tick->moment.readers)
 		return;
 
-	if (unlikely(tick->firing)) {
-		tick->left_ns = tick->moment.mean_ns;
-		return;
-	}
+	WRITE_ONCE(tick->cpu, -1);
+	tick->paused_at = ktime_get();
 
-	/* The timer is on this CPU and its handler is not running. */
-	tick->left_ns =
-		max_t(s64, hrtimer_get_expires(&tick->timer) - ktime_get(), 0);
-	hrtimer_try_to_cancel(&tick->timer);
+	/*
+	 * Programming the timer twice is most of the cost of a context switch.
+	 * For a task that comes straight back, an idle interrupt now and then
+	 * is cheaper.
+	 */
+	if (!tick->pauses_briefly)
+		hrtimer_try_to_cancel(&tick->timer);
 }
 
 struct softpmi_ticks *softpmi_ticks_alloc(unsigned int nr, bool nojitter)
@@ -304,7 +369,8 @@ struct softpmi_ticks *softpmi_ticks_alloc(unsigned int nr, bool nojitter)
 		struct softpmi_tick *tick = &ticks->tick[i];
 
 		hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_PINNED_HARD);
+			      HRTIMER_MODE_ABS_PINNED_HARD);
+		tick->cpu = -1;
 		INIT_LIST_HEAD(&tick->samplers);
 		tick->nojitter = nojitter;
 		tick->random = get_random_u32();

@@ -9,7 +9,8 @@
 
 /*
  * A timer, and the samplers that it drives. Its time passes only while one of
- * them runs. It is touched only on their CPU, with interrupts off.
+ * them runs. It is touched only on their CPU, with interrupts off; a timer
+ * that fires elsewhere reads ->cpu and nothing more.
  */
 struct softpmi_tick {
 	struct hrtimer timer;
@@ -19,8 +20,11 @@ struct softpmi_tick {
 	bool firing; /* in the handler, which then owns the timer */
 	u32 random;
 
+	int cpu; /* where it runs; -1 while paused */
 	ktime_t due; /* of this tick, whatever its windows add */
-	s64 left_ns; /* until then, while paused */
+	ktime_t next; /* of its next interrupt */
+	ktime_t paused_at;
+	bool pauses_briefly;
 
 	/* Windows. */
 	struct softpmi_calibration cal; /* a copy: a sampler may go first */
@@ -31,6 +35,7 @@ struct softpmi_tick {
 	const struct task_struct *opener; /* NULL if none is open */
 
 	u32 cost_ns; /* of a tick, as last measured */
+	u32 opening_ns; /* spent on this tick's openings, if they are slow */
 	u32 count;
 	unsigned long idle_switches;
 };
