@@ -13,6 +13,10 @@ unit := $(call programs,unit/*_test.c)
 kmod := $(call programs,kmod/*_test.c)
 tool := $(call programs,tool/*_test.c)
 bench := $(call programs,bench/*.c)
+# Only this benchmark needs SQLite, and the tests should build without it.
+ifneq ($(shell $(CC) $(CPPFLAGS) -E -include sqlite3.h - </dev/null >/dev/null 2>&1; echo $$?),0)
+bench := $(filter-out %/programs,$(bench))
+endif
 # The manual's examples are built as workloads, so that tests can run them.
 examples := $(patsubst ../Documentation/examples/%.c,$(obj)/workloads/%, \
 	$(wildcard ../Documentation/examples/*.c))
@@ -72,7 +76,7 @@ $(obj)/flags: FORCE
 dest := $(INSTALL_PATH)/softpmi
 scripts := $(sort $(wildcard kmod/*.sh tool/*.sh))
 listed := $(patsubst $(obj)/%,%,$(kmod) $(tool)) $(scripts)
-copied := $(scripts) lib/ktap.sh lib/guest.sh lib/recording.sh \
+copied := $(scripts) lib/bench.sh lib/ktap.sh lib/guest.sh lib/recording.sh \
 	$(filter-out %.c %.h,$(wildcard bench/* */config */settings))
 
 install: collection
