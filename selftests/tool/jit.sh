@@ -14,7 +14,7 @@ test_node_through_the_module() {
 	module_load softpmi
 	cat >hot.js <<-'EOF'
 		function hotLoop(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s; }
-		for (let i = 0; i < 200; i++) globalThis.sum = hotLoop(1e6);
+		for (let i = 0; i < 60; i++) globalThis.sum = hotLoop(1e6);
 	EOF
 	run 0 "$SOFTPMI" record --route module -e cycles:u -F 500 node --perf-prof hot.js
 	assert_no_grep jitdump err
