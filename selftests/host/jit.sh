@@ -69,8 +69,12 @@ until_true() {
 	done
 }
 
-# A step that waits until the recorder has come across the process.
-SEEN='sh=until ls -l /proc/$RECORDER/fd | grep -q "perf-$JIT_PID.map"; do sleep 0.01; done'
+# holds COUNT REGEX: a command for the recorder's child, which ends when the
+# recorder has so many such files open. Piped to a runtime, it ends its "sh=cat".
+holds() {
+	echo "for _ in \$(seq 3000); do
+		[ \$(ls -l /proc/\$PPID/fd | grep -Ec '$2') -lt $1 ] || break; sleep 0.01; done"
+}
 
 test_jitdump_goes_by_time() {
 	record "$JIT" dump run=100 load=first run=100 load=second run=100
@@ -141,8 +145,8 @@ test_a_process_that_is_gone_before_it_is_seen() {
 }
 
 test_files_that_the_runtime_deletes() {
-	record sh -c 'RECORDER=$PPID exec "$@"' - "$JIT" dump load=dumped run=100 map slot=1 load=mapped \
-		"$SEEN; rm $MAP; echo \$JIT_CODE >code" run=100 'sh=rm jit-*.dump'
+	record sh -c "$(holds 1 'perf-.*map')"' | "$@"' - "$JIT" dump load=dumped run=100 \
+		map slot=1 load=mapped "sh=cat; rm $MAP jit-*.dump" run=100
 	assert_named dumped
 	assert_named mapped
 }
@@ -161,9 +165,11 @@ test_two_containers_with_one_pid() {
 		exec unshare -mpf --mount-proc sh -c 'mount -t tmpfs none /mnt; cp "\$0" /mnt/jit;
 			mount -t tmpfs none /tmp; cd /tmp; exec /mnt/jit "\$@"' "$JIT" "\$@"
 	EOF
-	record sh -c 'sh contain map load=one run=100 "sh=sleep 1" &
-		sh contain map load=two run=100 "sh=sleep 1" &
-		sh contain dump load=three run=100 "sh=sleep 1"; wait'
+	record sh -c "$(holds 3 'perf-1.map|jit-1.dump')"' | {
+		exec 3<&0
+		sh contain map load=one run=100 sh=cat <&3 &
+		sh contain map load=two run=100 sh=cat <&3 &
+		sh contain dump load=three run=100 sh=cat; wait; }'
 	assert_named one
 	assert_named two
 	assert_named three
@@ -207,7 +213,8 @@ test_links_lead_only_where_the_target_may_read() {
 
 test_links_to_readable_files_are_followed() {
 	need_root
-	record "$JIT" "user=$NOBODY" "sh=sleep 0.5; echo \$JIT_CODE 100 open >file; ln -s $PWD/file $MAP; sleep 0.5" run=100
+	record sh -c "$(holds 1 '/file$')"' | "$@"' - "$JIT" "user=$NOBODY" \
+		"sh=echo \$JIT_CODE 100 open >file; ln -s $PWD/file $MAP; cat" run=100
 	assert_named open
 }
 
