@@ -5,18 +5,4 @@ softpmi-y := $(addprefix kmod/, main.o calibrate.o clock.o clockdev.o event.o \
 	ledger.o limit.o names.o pmu.o residue.o sample.o sampler.o source.o \
 	sysfs.o tick.o)
 
-# Stable and vendor kernels backport interfaces, so kmod/compat.h asks the
-# headers what they have instead of trusting the version.
-softpmi-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-D$(3))
-
-softpmi-features := \
-	$(call softpmi-probe,hrtimer.h,\<hrtimer_setup\>,HAVE_HRTIMER_SETUP) \
-	$(call softpmi-probe,perf_event.h,\<sample_flags;,HAVE_SAMPLE_FLAGS) \
-	$(call softpmi-probe,perf_event.h,union perf_sample_weight,HAVE_WEIGHT_UNION) \
-	$(call softpmi-probe,perf_event.h,\<lost_samples;,HAVE_LOST_SAMPLES) \
-	$(call softpmi-probe,perf_event.h,\<pending_task;,HAVE_SIGTRAP) \
-	$(call softpmi-probe,sched.h,perf_event_ctxp\[,HAVE_TASK_CONTEXT_ARRAY) \
-	$(call softpmi-probe,posix-clock.h,posix_clock_context,HAVE_POSIX_CLOCK_CONTEXT) \
-	$(call softpmi-probe,device/class.h,devnode..const,HAVE_DEVNODE_CONST)
-
-ccflags-y := $(softpmi-features)
+include $(src)/kmod/features.mk

@@ -8,6 +8,7 @@
 
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
+#include <linux/sched/signal.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
@@ -85,6 +86,15 @@ static inline bool compat_event_has_sigtrap(const struct perf_event *event)
 #endif
 }
 
+static inline bool compat_event_has_prog(const struct perf_event *event)
+{
+#if defined(CONFIG_BPF_SYSCALL) && defined(CONFIG_EVENT_TRACING)
+	return READ_ONCE(event->prog);
+#else
+	return false;
+#endif
+}
+
 /* A task had one context for hardware events and one for software events. */
 #ifdef HAVE_TASK_CONTEXT_ARRAY
 #define COMPAT_TASK_CONTEXTS perf_nr_task_contexts
@@ -101,6 +111,36 @@ compat_task_context(struct task_struct *task, int i)
 #else
 	return READ_ONCE(task->perf_event_ctxp);
 #endif
+}
+
+/*
+ * Unregister a software PMU that has no events left.
+ *
+ * Where tasks have two contexts, the software one points at the PMU of its first
+ * event until the task next runs, and holds no reference. So point those of
+ * sleeping tasks at the built-in PMU, as the core would. The second pass finds
+ * contexts that were inherited or swapped during the first.
+ */
+static inline void compat_pmu_unregister(struct pmu *pmu)
+{
+#ifdef HAVE_TASK_CONTEXT_ARRAY
+	struct pmu *builtin = per_cpu_ptr(pmu->pmu_cpu_context, 0)->ctx.pmu;
+	struct task_struct *process, *thread;
+	struct perf_event_context *ctx;
+	int pass;
+
+	for (pass = 0; pass < 2; pass++) {
+		rcu_read_lock();
+		for_each_process_thread(process, thread) {
+			ctx = compat_task_context(thread, perf_sw_context);
+			if (ctx && READ_ONCE(ctx->pmu) == pmu)
+				WRITE_ONCE(ctx->pmu, builtin);
+		}
+		rcu_read_unlock();
+		synchronize_rcu();
+	}
+#endif
+	perf_pmu_unregister(pmu);
 }
 
 #ifndef HAVE_POSIX_CLOCK_CONTEXT

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "../uapi/softpmi.h"
+#include "compat.h"
 #include "event.h"
 #include "names.h"
 #include "pmu.h"
@@ -38,5 +39,5 @@ int __init softpmi_pmu_init(void)
 
 void softpmi_pmu_exit(void)
 {
-	perf_pmu_unregister(&softpmi_pmu);
+	compat_pmu_unregister(&softpmi_pmu);
 }

@@ -402,4 +402,31 @@ TEST_F(unload, straight_after_sampling_and_again)
 	}
 }
 
+/* Before Linux 6.2, the sleeper's context points at the PMU until it runs. */
+TEST_F(unload, while_a_task_that_had_an_event_sleeps)
+{
+	struct perf_event_attr attrs[] = {
+		counter_of_oracle(ORACLE_EVENT_WORD),
+		counter_plain(counter_pmu_type("oracle"), ORACLE_EVENT_WORD),
+	};
+	pid_t sleepers[ARRAY_SIZE(attrs)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		sleepers[i] = fork();
+		if (!sleepers[i])
+			_exit(raise(SIGSTOP));
+		ASSERT_EQ(sleepers[i], waitpid(sleepers[i], NULL, WUNTRACED));
+		ASSERT_EQ(0, close(counter_open(&attrs[i], sleepers[i], -1, -1,
+						0)));
+	}
+	EXPECT_EQ(0, unload_soon("softpmi"));
+	EXPECT_EQ(0, unload_soon("oracle_pmu"));
+	/* The modules' memory is unmapped lazily. */
+	usleep(200000);
+	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {
+		kill(sleepers[i], SIGCONT);
+		EXPECT_TRUE(board_reap(sleepers[i]));
+	}
+}
+
 KMOD_TEST_MAIN

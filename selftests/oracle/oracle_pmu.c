@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "../../kmod/compat.h"
 #include "oracle_pmu.h"
 
 struct oracle_pmu {
@@ -209,7 +210,7 @@ static int oracle_register(struct oracle_pmu *oracle)
 static void oracle_unregister(unsigned int nr)
 {
 	while (nr--) {
-		perf_pmu_unregister(&oracle_pmus[nr].pmu);
+		compat_pmu_unregister(&oracle_pmus[nr].pmu);
 		free_percpu(oracle_pmus[nr].busy);
 	}
 }
