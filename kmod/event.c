@@ -97,7 +97,8 @@ static int event_check(struct perf_event *event)
 		return -EOPNOTSUPP;
 
 	if (has_branch_stack(event) || attr->precise_ip ||
-	    compat_event_has_sigtrap(event) ||
+	    (compat_event_has_sigtrap(event) &&
+	     !IS_ENABLED(CONFIG_EVENT_TRACING)) ||
 	    (window_ns && !compat_timers_are_precise()))
 		return -EOPNOTSUPP;
 

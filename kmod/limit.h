@@ -39,4 +39,10 @@ static inline ktime_t softpmi_limit_charge(ktime_t now, u32 cost_ns)
 	return *paid_at;
 }
 
+/* When this CPU can afford another tick. Interrupts must be off. */
+static inline ktime_t softpmi_limit_earliest(void)
+{
+	return __this_cpu_read(softpmi_limit_paid_at);
+}
+
 #endif /* SOFTPMI_LIMIT_H */

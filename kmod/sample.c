@@ -2,11 +2,52 @@
 /* Hand weights to the perf core as samples. */
 #include <linux/math64.h>
 #include <linux/sched/task_stack.h>
+#include <linux/trace_events.h>
 
 #include "sample.h"
 
 /* The most samples that one event writes in one tick. */
 #define BURST_MAX 64
+
+static void sample_drop(struct perf_event *event, u64 nr)
+{
+	softpmi_stats_add(dropped_samples, nr);
+	compat_event_add_lost(event, nr);
+}
+
+/*
+ * Take one sample through the core's own overflow path, which sends signals, runs
+ * BPF programs and counts down PERF_EVENT_IOC_REFRESH. The only exported way in is
+ * the one for tracepoints, given a list that holds just this event. Returns false
+ * if the event wants no more samples.
+ */
+bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
+			     u64 weight)
+{
+#ifdef CONFIG_EVENT_TRACING
+	struct hlist_head head = { .first = &event->hlist_entry };
+	bool last = atomic_read(&event->event_limit) == 1;
+	/* The core stamps it as a trace entry. With its size, it fills whole words. */
+	u32 raw[sizeof(struct trace_entry) / sizeof(u32) + 1] = {};
+	int context;
+
+	context = perf_swevent_get_recursion_context();
+	if (context < 0) {
+		sample_drop(event, 1);
+		return false;
+	}
+
+	/* The core will add @weight to both, and overflow once at zero. */
+	local64_sub(weight, &event->count);
+	local64_set(&event->hw.period_left, -weight);
+
+	/* This puts the recursion context back. */
+	perf_tp_event(0, weight, raw, sizeof(raw), regs, &head, context, NULL);
+	return !last;
+#else
+	return false;
+#endif
+}
 
 /*
  * Write one sample for each quanta->size events, as a counter that overflows
@@ -28,12 +69,13 @@ u32 softpmi_sample_write_quanta(struct perf_event *event, struct pt_regs *regs,
 	}
 
 	if (nr > BURST_MAX) {
-		softpmi_stats_add(dropped_samples, nr - BURST_MAX);
-		compat_event_add_lost(event, nr - BURST_MAX);
+		sample_drop(event, nr - BURST_MAX);
 		nr = BURST_MAX;
 	}
-	for (i = 0; i < nr; i++)
-		softpmi_sample_write(event, regs, quanta->size, window_ns);
+	for (i = 0; i < nr; i++) {
+		if (!softpmi_sample_write(event, regs, quanta->size, window_ns))
+			break;
+	}
 	return nr;
 }
 

@@ -7,21 +7,40 @@
 #include "compat.h"
 #include "stats.h"
 
+bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
+			     u64 weight);
+
+/* Whether a sample must do more than go to the ring. It can change at any time. */
+static inline bool softpmi_sample_needs_core(struct perf_event *event)
+{
+	return IS_ENABLED(CONFIG_EVENT_TRACING) &&
+	       (atomic_read(&event->event_limit) ||
+		READ_ONCE((event->parent ?: event)->fasync) ||
+		compat_event_has_sigtrap(event) ||
+		compat_event_has_prog(event));
+}
+
 /*
- * Write one sample. perf_event_overflow() is not exported, but the handler that
- * it would call is in the event. Runs in a tick.
+ * Write one sample, in a tick. Returns false if the event wants no more.
+ *
+ * perf_event_overflow() is not exported, but the handler that it would call is in
+ * the event, and for most events that is all there is to do.
  */
-static inline void softpmi_sample_write(struct perf_event *event,
+static inline bool softpmi_sample_write(struct perf_event *event,
 					struct pt_regs *regs, u64 weight,
 					u32 window_ns)
 {
 	struct perf_sample_data data __uninitialized;
 
+	softpmi_stats_add(samples, 1);
+	if (unlikely(softpmi_sample_needs_core(event)))
+		return softpmi_sample_overflow(event, regs, weight);
+
 	perf_sample_data_init(&data, 0, weight);
 	if (window_ns)
 		compat_sample_save_weight(&data, window_ns);
 	READ_ONCE(event->overflow_handler)(event, &data, regs);
-	softpmi_stats_add(samples, 1);
+	return true;
 }
 
 /* Weight on its way to becoming samples of one size. */

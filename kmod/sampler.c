@@ -117,6 +117,10 @@ static void sampler_pace(struct softpmi_sampler *sampler, u32 elapsed_ns)
 {
 	u64 ns = softpmi_ledger_time_for(&sampler->ledger, sampler->period);
 
+	/* Two samples in one tick would share a signal. */
+	if (softpmi_sample_needs_core(sampler->event))
+		ns /= 2;
+
 	ns = min3(ns, 2ULL * elapsed_ns, (u64)PACE_MAX_NS);
 	sampler->interval_ns = ns ?: 1;
 }
@@ -129,7 +133,7 @@ static void sampler_pace(struct softpmi_sampler *sampler, u32 elapsed_ns)
 static u64 sampler_weigh_idle(struct softpmi_sampler *sampler,
 			      const struct softpmi_moment *moment, u64 change)
 {
-	if (moment->stayed_idle) {
+	if (!sampler->saw_task) {
 		sampler->idle_change = change;
 		return change;
 	}
@@ -197,9 +201,11 @@ static struct pt_regs *sampler_divert(struct softpmi_sampler *sampler,
 	/*
 	 * The events are the user code's. What a window holds happened just
 	 * before it entered the kernel, as a page fault does. A whole interval
-	 * has no such tie to that place, and goes to the next sample.
+	 * has no such tie to that place, and goes to the next sample. So does
+	 * weight under sigtrap, which insists on the interrupted address.
 	 */
-	if (!attr->exclude_user && sampler_uses_windows(sampler))
+	if (!attr->exclude_user && sampler_uses_windows(sampler) &&
+	    !compat_event_has_sigtrap(sampler->event))
 		regs = softpmi_sample_user_regs();
 	if (!regs)
 		sampler->ledger.owed += weight;
@@ -273,6 +279,7 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 	u64 change, weight;
 
 	sampler->open = false;
+	sampler->saw_task |= !moment->stayed_idle;
 	if (!sampler_takes_turn(sampler, moment->mean_ns))
 		return 0;
 
@@ -304,5 +311,6 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 	if (weight)
 		written = sampler_write(sampler, moment, weight, window_ns);
 	sampler->elapsed_ns = 0;
+	sampler->saw_task = false;
 	return written;
 }

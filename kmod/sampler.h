@@ -47,6 +47,7 @@ struct softpmi_sampler {
 	/* The interval under way. */
 	u64 base; /* the counter's value, less the change so far */
 	u32 elapsed_ns;
+	bool saw_task; /* the CPU was not idle throughout */
 	u32 credit_ns; /* towards its turn, on a tick that is faster */
 
 	/* The window under way. */

@@ -25,10 +25,10 @@
 /* A pause is brief if this many fit in an interval. */
 #define PAUSE_BRIEF 8
 
-/* A cheap tick is timed only this often, as reading the clock adds to it. */
+/* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
 #define COST_EVERY 16
 #define COST_CHEAP_NS (10 * NSEC_PER_USEC)
-#define COST_MAX_NS (20 * NSEC_PER_MSEC)
+#define COST_MAX_NS (NSEC_PER_SEC / 2)
 
 /* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
 static u32 tick_random(struct softpmi_tick *tick, u32 range)
@@ -92,7 +92,9 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 	tick->irq_seq = compat_timer_irq_seq(&tick->timer);
 	tick->opener = current;
 	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
-		tick->opening_ns += tick_time_spent(tick);
+		tick->opening_ns =
+			min_t(u32, tick->opening_ns + tick_time_spent(tick),
+			      COST_MAX_NS);
 	return moment->now + delay_ns;
 }
 
@@ -146,6 +148,7 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 {
 	struct softpmi_moment *moment = &tick->moment;
 
+	moment->stayed_idle = false;
 	if (unlikely(idle)) {
 		unsigned long switches = current->nvcsw + current->nivcsw;
 
@@ -160,7 +163,7 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 static u32 tick_cost(struct softpmi_tick *tick, bool burst)
 {
 	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
-		     !(tick->count++ % COST_EVERY)))
+		     !tick_random(tick, COST_EVERY) || !tick->cost_ns))
 		tick->cost_ns = tick_time_spent(tick);
 
 	return tick->cost_ns + tick->opening_ns +
@@ -301,7 +304,7 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 	lockdep_assert_irqs_disabled();
 
 	list_add_tail(&sampler->node, &tick->samplers);
-	if (sampler->counter->calibrated || afresh)
+	if (likely(sampler->counter->cal.min_window_ns))
 		tick->cal = sampler->counter->cal;
 	if (moment->readers++ && !afresh)
 		return;
@@ -315,6 +318,7 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->next = now + (tick->nojitter ?
 					    moment->mean_ns :
 					    tick_random(tick, moment->mean_ns));
+		tick->next = max(tick->next, softpmi_limit_earliest());
 		tick->due = tick->next;
 	} else {
 		s64 pause_ns = now - tick->paused_at;
@@ -371,6 +375,7 @@ struct softpmi_ticks *softpmi_ticks_alloc(unsigned int nr, bool nojitter)
 		hrtimer_setup(&tick->timer, tick_fire, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 		tick->cpu = -1;
+		tick->cal = softpmi_calibration;
 		INIT_LIST_HEAD(&tick->samplers);
 		tick->nojitter = nojitter;
 		tick->random = get_random_u32();

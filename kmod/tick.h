@@ -36,7 +36,6 @@ struct softpmi_tick {
 
 	u32 cost_ns; /* of a tick, as last measured */
 	u32 opening_ns; /* spent on this tick's openings, if they are slow */
-	u32 count;
 	unsigned long idle_switches;
 };
 
