@@ -19,10 +19,13 @@
 
 #define RATE 4000
 #define EVENTS_MAX 3
-/* One ring holds all samples of a run, so no reader is in the measurement. */
-#define SPIN_NS (100 * MS)
-#define ROUND_TRIPS 4000
-#define RUNS 3
+/*
+ * Many short runs, whose median leaves out those that the kernel's own chores
+ * fell into. The ring holds all their samples, so no reader is measured.
+ */
+#define RUNS 31
+#define SPIN_NS (20 * MS)
+#define ROUND_TRIPS 500
 
 static struct counter counters[EVENTS_MAX];
 static int nr_counters;
@@ -133,25 +136,6 @@ static double timed(void (*work)(void))
 	return work_clock(CLOCK_MONOTONIC) - start;
 }
 
-/* Time that sampling adds to @work; and how many samples it took. */
-static double added(void (*work)(void), bool module, bool window,
-		    double *samples)
-{
-	double with, without = timed(work);
-
-	open_counters(module, window);
-	/* A real PMU starts with a flurry, until it has found its period. */
-	for (u64 end = work_clock(CLOCK_MONOTONIC) + 20 * MS;
-	     work_clock(CLOCK_MONOTONIC) < end;)
-		;
-	*samples = -samples_written();
-	with = timed(work);
-	*samples += samples_written();
-	for (int i = nr_counters; i--;)
-		counter_close(&counters[i]);
-	return with - without;
-}
-
 static int compare(const void *a, const void *b)
 {
 	double x = *(const double *)a, y = *(const double *)b;
@@ -159,35 +143,73 @@ static int compare(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+static double median(double *values)
+{
+	qsort(values, RUNS, sizeof(*values), compare);
+	return values[RUNS / 2];
+}
+
+static double baseline(void (*work)(void))
+{
+	double times[RUNS];
+
+	for (int i = 0; i < RUNS; i++)
+		times[i] = timed(work);
+	return median(times);
+}
+
+static double sample_cost(double without)
+{
+	double costs[RUNS];
+
+	for (int i = 0; i < RUNS; i++) {
+		double samples = -samples_written(), with = timed(spin);
+
+		samples += samples_written();
+		costs[i] = (with - without) / samples;
+	}
+	if (samples_written() < 0.5 * RUNS * RATE * SPIN_NS / NSEC_PER_SEC)
+		errx(1, "only %.0f samples", samples_written());
+	return median(costs);
+}
+
+static double switch_cost(double without, double each_sample)
+{
+	double costs[RUNS];
+
+	for (int i = 0; i < RUNS; i++) {
+		double samples = -samples_written(), with = timed(round_trips);
+
+		samples += samples_written();
+		costs[i] =
+			(with - without - samples * each_sample) / ROUND_TRIPS;
+	}
+	return median(costs);
+}
+
 int main(int argc, char **argv)
 {
-	double costs[RUNS], samples;
-	bool module, window, switches;
+	double spin_ns, trips_ns, cost;
+	bool switches;
 
 	if (argc != 4)
 		errx(2,
 		     "usage: overhead sample|switch pmi|module cycles|instructions|three");
 	switches = !strcmp(argv[1], "switch");
-	module = !strcmp(argv[2], "module");
-	window = !strcmp(argv[3], "instructions");
 	nr_counters = strcmp(argv[3], "three") ? 1 : EVENTS_MAX;
 
 	board_pin(0);
 	start_echo();
-	spin();
-	for (int i = 0; i < RUNS; i++) {
-		double each = added(spin, module, window, &samples);
+	/* The scheduler's hooks stay in for a second after the last event. */
+	sleep(2);
+	spin_ns = baseline(spin);
+	trips_ns = switches ? baseline(round_trips) : 0;
 
-		if (samples < 100)
-			errx(1, "only %.0f samples", samples);
-		each /= samples;
-		costs[i] = each;
-		if (switches) {
-			costs[i] = added(round_trips, module, window, &samples);
-			costs[i] = (costs[i] - samples * each) / ROUND_TRIPS;
-		}
-	}
-	qsort(costs, RUNS, sizeof(*costs), compare);
-	printf("%.0f\n", costs[RUNS / 2]);
+	open_counters(!strcmp(argv[2], "module"),
+		      !strcmp(argv[3], "instructions"));
+	cost = sample_cost(spin_ns);
+	if (switches)
+		cost = switch_cost(trips_ns, cost);
+	printf("%.0f\n", cost);
 	return 0;
 }

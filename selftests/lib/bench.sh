@@ -32,8 +32,8 @@ profile_of() {
 			gsub(/[" ]/, "", text)
 			return text
 		}
-		/{"name": / { wanted = index(field("name"), event) }
-		/{"symbol": / && wanted {
+		/[{]"name": / { wanted = index(field("name"), event) }
+		/[{]"symbol": / && wanted {
 			print field("symbol"), field("weight"), field("samples"),
 				field("share_low"), field("share_high")
 		}' report.json
