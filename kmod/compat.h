@@ -33,6 +33,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+#ifndef HAVE_TIMER_DELETE
+#define timer_delete_sync del_timer_sync
+#endif
+
 /* Whether timers on this CPU are programmed to the nanosecond. */
 static inline bool compat_timers_are_precise(void)
 {

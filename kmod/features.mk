@@ -6,6 +6,7 @@ softpmi-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-D$(
 
 softpmi-features := \
 	$(call softpmi-probe,hrtimer.h,\<hrtimer_setup\>,HAVE_HRTIMER_SETUP) \
+	$(call softpmi-probe,timer.h,\<timer_delete_sync\>,HAVE_TIMER_DELETE) \
 	$(call softpmi-probe,perf_event.h,\<sample_flags;,HAVE_SAMPLE_FLAGS) \
 	$(call softpmi-probe,perf_event.h,union perf_sample_weight,HAVE_WEIGHT_UNION) \
 	$(call softpmi-probe,perf_event.h,\<lost_samples;,HAVE_LOST_SAMPLES) \

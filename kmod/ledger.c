@@ -20,6 +20,7 @@
 #define PAYBACK 8
 /* The scale follows more slowly, so that the two do not oscillate. */
 #define SCALE_LAG 32
+#define SCALE_EVERY 4
 
 /* Before any hit; after a hit on an isolated event; after one on a stream. */
 #define PATIENCE_FIRST 16
@@ -74,10 +75,11 @@ u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
 	s64 span, lean;
 	u32 part;
 
-	ledger->hits += ledger->hits < U32_MAX;
-	ledger->misses = 0;
-	ledger->patience = events < change / 8 ? PATIENCE_DENSE :
-						 PATIENCE_SPARSE;
+	if (!ledger->hits++ || ledger->misses) {
+		ledger->misses = 0;
+		ledger->patience = events < change / 8 ? PATIENCE_DENSE :
+							 PATIENCE_SPARSE;
+	}
 
 	stretch = div_u64((u64)interval_ns * ledger->scale, window_ns) >> 8;
 	estimate = mul_u64_u32_shr(min(events, SOFTPMI_LEDGER_MAX >> 4),
@@ -96,15 +98,17 @@ u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
 
 	lean = clamp(ledger->owed, -span / 4 * 3, span);
 	lean = div64_s64(lean * ONE, span);
-	ledger->scale += ((ledger->scale * lean) >> ONE_SHIFT) * part /
-			 (SCALE_LAG * ONE);
-	ledger->scale = clamp_t(u32, ledger->scale, ONE / 8, ONE * 8);
+	if (!(ledger->hits % SCALE_EVERY)) {
+		ledger->scale += ((ledger->scale * lean) >> ONE_SHIFT) * part /
+				 (SCALE_LAG / SCALE_EVERY * ONE);
+		ledger->scale = clamp_t(u32, ledger->scale, ONE / 8, ONE * 8);
+	}
 	weight = (estimate * (ONE + lean) + ONE / 2) >> ONE_SHIFT;
 
 	/* One lucky window must not outweigh all that was ever counted. */
 	credit = ledger->total / 64;
 	if (ledger->hits < 256)
-		credit = div_u64(ledger->total, ledger->hits / 4 + 2);
+		credit = div_u64(ledger->total, (u32)ledger->hits / 4 + 2);
 	return clamp_t(s64, ledger->owed + credit, 0, weight);
 }
 

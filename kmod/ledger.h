@@ -21,9 +21,9 @@ struct softpmi_ledger {
 	u64 grain; /* every change so far is a multiple of this */
 
 	/* From windows to weights. */
+	u64 hits; /* windows that held events */
 	u64 peak; /* the size of the estimates that carry most weight */
 	u32 scale; /* corrects their steady error, in 65536ths */
-	u32 hits; /* windows that held events */
 	u32 misses; /* intervals with events since the last such window */
 	u32 patience; /* misses after which windows are not trusted */
 };

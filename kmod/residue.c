@@ -14,17 +14,19 @@
 
 #include "residue.h"
 
-#define ROUND_WINDOWS 32
 /* After the first, a round moves the result by this part of the difference. */
 #define ROUND_LAG 4
 
-static void residue_end_round(struct softpmi_residue *residue, u32 calibrated)
+/* @calibrated bounds the result. */
+void softpmi_residue_end_round(struct softpmi_residue *residue, u32 calibrated)
 {
 	u64 near = min_t(u64, residue->least[0].events, U32_MAX);
 	u64 far = clamp_t(u64, residue->least[1].events, near, U32_MAX);
 	u32 near_ns = residue->least[0].ns, far_ns = residue->least[1].ns;
 	s64 events;
 
+	residue->seen = 0;
+	memset(residue->least, 0, sizeof(residue->least));
 	if (!near_ns || far_ns < near_ns + near_ns / 2)
 		return;
 
@@ -34,22 +36,4 @@ static void residue_end_round(struct softpmi_residue *residue, u32 calibrated)
 		events = residue->events +
 			 div_s64(events - residue->events, ROUND_LAG);
 	residue->events = events;
-}
-
-/* A window of @window_ns held @events. @calibrated bounds the result. */
-void softpmi_residue_learn(struct softpmi_residue *residue, u32 calibrated,
-			   bool longer, u64 events, u32 window_ns)
-{
-	if (!residue->least[longer].ns ||
-	    events < residue->least[longer].events) {
-		residue->least[longer].events = events;
-		residue->least[longer].ns = window_ns;
-	}
-
-	if (++residue->seen < ROUND_WINDOWS)
-		return;
-
-	residue_end_round(residue, calibrated);
-	residue->seen = 0;
-	memset(residue->least, 0, sizeof(residue->least));
 }

@@ -4,6 +4,9 @@
 
 #include <linux/types.h>
 
+/* Windows from which one estimate is made. */
+#define SOFTPMI_RESIDUE_ROUND 32
+
 /* What the module's own interrupts leave in a window's count. */
 struct softpmi_residue {
 	u32 events; /* for one pair of interrupts; 0 until it is learnt */
@@ -14,7 +17,20 @@ struct softpmi_residue {
 	} least[2]; /* the emptiest short window, and long one */
 };
 
-void softpmi_residue_learn(struct softpmi_residue *residue, u32 calibrated,
-			   bool longer, u64 events, u32 window_ns);
+void softpmi_residue_end_round(struct softpmi_residue *residue, u32 calibrated);
+
+/* A window of @window_ns held @events. */
+static inline void softpmi_residue_learn(struct softpmi_residue *residue,
+					 u32 calibrated, bool longer,
+					 u64 events, u32 window_ns)
+{
+	if (!residue->least[longer].ns ||
+	    events < residue->least[longer].events) {
+		residue->least[longer].events = events;
+		residue->least[longer].ns = window_ns;
+	}
+	if (++residue->seen == SOFTPMI_RESIDUE_ROUND)
+		softpmi_residue_end_round(residue, calibrated);
+}
 
 #endif /* SOFTPMI_RESIDUE_H */

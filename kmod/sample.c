@@ -5,6 +5,7 @@
 #include <linux/trace_events.h>
 
 #include "sample.h"
+#include "stats.h"
 
 /* The most samples that one event writes in one tick. */
 #define BURST_MAX 64
@@ -74,7 +75,7 @@ u32 softpmi_sample_write_quanta(struct perf_event *event, struct pt_regs *regs,
 	}
 	for (i = 0; i < nr; i++) {
 		if (!softpmi_sample_write(event, regs, quanta->size, window_ns))
-			break;
+			return i + 1;
 	}
 	return nr;
 }

@@ -5,7 +5,6 @@
 #include <linux/perf_event.h>
 
 #include "compat.h"
-#include "stats.h"
 
 bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 			     u64 weight);
@@ -26,13 +25,12 @@ static inline bool softpmi_sample_needs_core(struct perf_event *event)
  * perf_event_overflow() is not exported, but the handler that it would call is in
  * the event, and for most events that is all there is to do.
  */
-static inline bool softpmi_sample_write(struct perf_event *event,
-					struct pt_regs *regs, u64 weight,
-					u32 window_ns)
+static __always_inline bool softpmi_sample_write(struct perf_event *event,
+						 struct pt_regs *regs,
+						 u64 weight, u32 window_ns)
 {
 	struct perf_sample_data data __uninitialized;
 
-	softpmi_stats_add(samples, 1);
 	if (unlikely(softpmi_sample_needs_core(event)))
 		return softpmi_sample_overflow(event, regs, weight);
 

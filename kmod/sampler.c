@@ -24,7 +24,7 @@
 
 /* A window up to this long is planned anew only on every so many hits. */
 #define WINDOW_SHORT_NS (4 * NSEC_PER_USEC)
-#define REPLAN_EVERY 16
+#define REPLAN_EVERY 32
 
 /* Ticks in idle after which events that no tick can place are left to idle. */
 #define IDLE_PATIENCE 256
@@ -39,14 +39,27 @@ void softpmi_sampler_init(struct softpmi_sampler *sampler,
 	softpmi_ledger_init(&sampler->ledger);
 }
 
-/* Whether weights come from windows whenever the events allow it. */
-static bool sampler_uses_windows(const struct softpmi_sampler *sampler)
+/* Settle what follows from the counter, which differs between kinds of core. */
+void softpmi_sampler_bind(struct softpmi_sampler *sampler,
+			  struct softpmi_counter *counter)
 {
-	const struct softpmi_counter *counter = sampler->counter;
+	const struct perf_event_attr *attr = &sampler->event->attr;
+	const struct softpmi_calibration *cal = &counter->cal;
+	bool weighted = sampler->freq && attr->sample_type & PERF_SAMPLE_PERIOD;
 
-	if (counter->follows_time && !sampler->fixed_window_ns)
-		return false;
-	return !sampler->nowindow && counter->cal.min_window_ns;
+	sampler->counter = counter;
+	sampler->bound = READ_ONCE(counter->event);
+	sampler->windows = !sampler->nowindow && cal->min_window_ns &&
+			   (sampler->fixed_window_ns || !counter->follows_time);
+	sampler->learns_residue = cal->irq_events && !sampler->fixed_window_ns;
+	sampler->needs_rate = sampler->windows || !weighted;
+	sampler->direct = weighted && !(attr->sample_type & PERF_SAMPLE_READ) &&
+			  !attr->exclude_user && !attr->exclude_kernel &&
+			  !attr->exclude_idle;
+	if (!sampler->windows) {
+		sampler->planned_ns = 0;
+		sampler->window_ns = 0;
+	}
 }
 
 static u32 sampler_plan_window(const struct softpmi_sampler *sampler)
@@ -76,15 +89,10 @@ static u32 sampler_plan_window(const struct softpmi_sampler *sampler)
 static bool sampler_plan_is_stale(const struct softpmi_sampler *sampler,
 				  bool hit)
 {
-	u32 hits = sampler->ledger.hits;
+	u64 hits = sampler->ledger.hits;
 
 	return !hit || hits < REPLAN_EVERY || !(hits % REPLAN_EVERY) ||
 	       sampler->planned_ns > WINDOW_SHORT_NS;
-}
-
-static bool sampler_learns_residue(const struct softpmi_sampler *sampler)
-{
-	return sampler->counter->cal.irq_events && !sampler->fixed_window_ns;
 }
 
 static void sampler_next_window(struct softpmi_sampler *sampler,
@@ -94,7 +102,7 @@ static void sampler_next_window(struct softpmi_sampler *sampler,
 		sampler->planned_ns = sampler_plan_window(sampler);
 
 	sampler->window_ns = sampler->planned_ns;
-	if (sampler_learns_residue(sampler) && !moment->odd)
+	if (sampler->learns_residue && !moment->odd)
 		sampler->window_ns *= 2;
 }
 
@@ -107,7 +115,7 @@ void softpmi_sampler_set_period(struct softpmi_sampler *sampler, u64 period)
 	sampler->interval_ns = PACE_FIRST_NS;
 	if (sampler->freq)
 		sampler->interval_ns = div64_u64(NSEC_PER_SEC, period) ?: 1;
-	if (sampler_uses_windows(sampler))
+	if (sampler->windows)
 		sampler->planned_ns = sampler_plan_window(sampler);
 	sampler->window_ns = sampler->planned_ns;
 }
@@ -159,7 +167,7 @@ static u64 sampler_weigh_window(struct softpmi_sampler *sampler,
 
 	/* The other samplers read their counters between our two reads. */
 	events -= min(events, (u64)(moment->readers - 1) * cal->read_events);
-	if (sampler_learns_residue(sampler) && irqs == 1)
+	if (sampler->learns_residue && irqs == 1)
 		softpmi_residue_learn(&sampler->residue, cal->irq_events,
 				      moment->odd, events, ns);
 
@@ -204,7 +212,7 @@ static struct pt_regs *sampler_divert(struct softpmi_sampler *sampler,
 	 * has no such tie to that place, and goes to the next sample. So does
 	 * weight under sigtrap, which insists on the interrupted address.
 	 */
-	if (!attr->exclude_user && sampler_uses_windows(sampler) &&
+	if (!attr->exclude_user && sampler->windows &&
 	    !compat_event_has_sigtrap(sampler->event))
 		regs = softpmi_sample_user_regs();
 	if (!regs)
@@ -212,14 +220,14 @@ static struct pt_regs *sampler_divert(struct softpmi_sampler *sampler,
 	return regs;
 }
 
-static u32 sampler_write(struct softpmi_sampler *sampler,
-			 const struct softpmi_moment *moment, u64 weight,
-			 u32 window_ns)
+/* Write @weight for an event that filters, reads or counts its samples. */
+static noinline u32 sampler_write(struct softpmi_sampler *sampler,
+				  const struct softpmi_moment *moment,
+				  u64 weight, u32 window_ns)
 {
 	struct perf_event *event = sampler->event;
 	struct pt_regs *regs = moment->regs;
 
-	sampler->ledger.owed -= weight;
 	if (unlikely(sampler_excludes(sampler, moment))) {
 		regs = sampler_divert(sampler, moment, weight);
 		if (!regs)
@@ -262,6 +270,7 @@ static void sampler_note_rate(struct softpmi_sampler *sampler, u64 change)
 {
 	if (!sampler->freq && change / PACE_JUMP > sampler->period)
 		softpmi_ledger_forget_rate(&sampler->ledger);
+	sampler->ledger.total += change;
 	softpmi_ledger_note_rate(&sampler->ledger, change, sampler->elapsed_ns);
 	if (!sampler->freq)
 		sampler_pace(sampler, sampler->elapsed_ns);
@@ -272,7 +281,6 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 			 const struct softpmi_moment *moment)
 {
 	u64 value = softpmi_counter_read(sampler->counter);
-	bool windows = sampler_uses_windows(sampler);
 	struct softpmi_ledger *ledger = &sampler->ledger;
 	u32 window_ns = 0, written = 0;
 	bool open = sampler->open;
@@ -286,9 +294,7 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 	change = value - sampler->base;
 	sampler->base = value;
 	ledger->owed += change;
-	ledger->total += change;
-	if (windows || !sampler->freq ||
-	    !(sampler->event->attr.sample_type & PERF_SAMPLE_PERIOD))
+	if (sampler->needs_rate)
 		sampler_note_rate(sampler, change);
 
 	if (unlikely(moment->idle)) {
@@ -298,18 +304,22 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 		if (open)
 			weight = sampler_weigh_window(sampler, moment, value,
 						      change, &window_ns);
-		else if (windows)
+		else if (sampler->windows)
 			weight = softpmi_ledger_weigh_change(ledger, change);
 		else
 			weight = max_t(s64, ledger->owed, 0);
 	}
 
-	if (windows)
+	if (sampler->windows)
 		sampler_next_window(sampler, moment, window_ns);
-	else
-		sampler->window_ns = 0;
-	if (weight)
+	ledger->owed -= weight;
+	if (weight && sampler->direct) {
+		softpmi_sample_write(sampler->event, moment->regs, weight,
+				     window_ns);
+		written = 1;
+	} else if (weight) {
 		written = sampler_write(sampler, moment, weight, window_ns);
+	}
 	sampler->elapsed_ns = 0;
 	sampler->saw_task = false;
 	return written;

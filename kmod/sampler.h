@@ -39,6 +39,13 @@ struct softpmi_sampler {
 	u32 fixed_window_ns;
 	u64 period; /* events, or with ->freq samples a second */
 
+	/* What follows from that and the counter. */
+	bool windows; /* weights come from windows whenever the events allow */
+	bool learns_residue;
+	bool needs_rate;
+	bool direct; /* each weight is one sample, wherever the tick lands */
+	bool bound; /* the counter was there to settle these by */
+
 	/* What it asks of the next tick. */
 	u32 interval_ns;
 	u32 window_ns; /* 0 for none */
@@ -66,6 +73,8 @@ struct softpmi_sampler {
 
 void softpmi_sampler_init(struct softpmi_sampler *sampler,
 			  const struct perf_event_attr *attr);
+void softpmi_sampler_bind(struct softpmi_sampler *sampler,
+			  struct softpmi_counter *counter);
 void softpmi_sampler_set_period(struct softpmi_sampler *sampler, u64 period);
 u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 			 const struct softpmi_moment *moment);
@@ -85,8 +94,9 @@ static inline void softpmi_sampler_resume(struct softpmi_sampler *sampler,
 					  u64 value)
 {
 	sampler->event = event;
-	sampler->counter = counter;
 	sampler->base += value;
+	if (unlikely(sampler->counter != counter || !sampler->bound))
+		softpmi_sampler_bind(sampler, counter);
 }
 
 static inline void softpmi_sampler_open(struct softpmi_sampler *sampler,

@@ -23,8 +23,11 @@
 
 #define SOURCES_MAX 64
 
-/* Often enough for a 32-bit counter that counts 40 events a nanosecond. */
-#define GUARD_NS (100 * NSEC_PER_MSEC)
+/*
+ * With the timer wheel's slack this is at most 100 ms, often enough for a 32-bit
+ * counter that counts 40 events a nanosecond.
+ */
+#define GUARD_MS 75
 
 static DEFINE_MUTEX(source_lock);
 static LIST_HEAD(sources);
@@ -32,26 +35,30 @@ static unsigned int nr_sources;
 static struct workqueue_struct *source_wq;
 static int source_cpuhp;
 
-/* With no interrupt, a driver sees a narrow counter wrap only if it is read. */
-static enum hrtimer_restart counter_guard(struct hrtimer *timer)
+/*
+ * With no interrupt, a driver sees a narrow counter wrap only if it is read. This
+ * is not an hrtimer, as each of those makes every tick's requeueing dearer.
+ */
+static void counter_guard(struct timer_list *timer)
 {
 	struct softpmi_counter *counter =
 		container_of(timer, struct softpmi_counter, guard);
+	unsigned long flags;
 
+	local_irq_save(flags);
 	/* Timers move when their CPU goes offline. */
-	if (counter->cpu != smp_processor_id())
-		return HRTIMER_NORESTART;
-
-	softpmi_counter_read(counter);
-	hrtimer_forward_now(timer, GUARD_NS);
-	return HRTIMER_RESTART;
+	if (counter->cpu == smp_processor_id()) {
+		softpmi_counter_read(counter);
+		mod_timer(timer, jiffies + msecs_to_jiffies(GUARD_MS));
+	}
+	local_irq_restore(flags);
 }
 
 static void counter_start_guard(void *info)
 {
 	struct softpmi_counter *counter = info;
 
-	hrtimer_start(&counter->guard, GUARD_NS, HRTIMER_MODE_REL_PINNED_HARD);
+	counter_guard(&counter->guard);
 }
 
 static bool attr_is_clock(const struct perf_event_attr *attr)
@@ -147,7 +154,7 @@ static int counter_open(struct softpmi_source *source,
 	if (old)
 		perf_event_release_kernel(old);
 
-	hrtimer_cancel(&counter->guard);
+	timer_delete_sync(&counter->guard);
 	smp_call_function_single(counter->cpu, counter_start_guard, counter, 1);
 	return 0;
 
@@ -161,7 +168,7 @@ static void counter_close(struct softpmi_counter *counter)
 	if (!counter->event)
 		return;
 
-	hrtimer_cancel(&counter->guard);
+	timer_delete_sync(&counter->guard);
 	perf_event_release_kernel(counter->event);
 	counter->event = NULL;
 }
@@ -232,8 +239,7 @@ static struct softpmi_source *source_find(const struct perf_event_attr *attr)
 
 		counter->cpu = cpu;
 		counter->cal = softpmi_calibration;
-		hrtimer_setup(&counter->guard, counter_guard, CLOCK_MONOTONIC,
-			      HRTIMER_MODE_REL_PINNED_HARD);
+		timer_setup(&counter->guard, counter_guard, TIMER_PINNED);
 	}
 	memcpy(&source->attr, attr, sizeof(*attr));
 	list_add(&source->node, &sources);

@@ -2,8 +2,8 @@
 #ifndef SOFTPMI_SOURCE_H
 #define SOFTPMI_SOURCE_H
 
-#include <linux/hrtimer.h>
 #include <linux/perf_event.h>
+#include <linux/timer.h>
 #include <linux/workqueue.h>
 
 #include "calibrate.h"
@@ -21,7 +21,7 @@ struct softpmi_counter {
 	struct softpmi_calibration cal;
 	int cpu;
 	unsigned int users; /* events bound to this CPU */
-	struct hrtimer guard;
+	struct timer_list guard;
 };
 
 /* A counter of another PMU, shared by all events that name it. */

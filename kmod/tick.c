@@ -11,6 +11,7 @@
 #include <linux/slab.h>
 
 #include "limit.h"
+#include "stats.h"
 #include "tick.h"
 
 /* Windows within this factor of each other open together. */
@@ -163,7 +164,7 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 static u32 tick_cost(struct softpmi_tick *tick, bool burst)
 {
 	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
-		     !tick_random(tick, COST_EVERY) || !tick->cost_ns))
+		     tick->random < U32_MAX / COST_EVERY || !tick->cost_ns))
 		tick->cost_ns = tick_time_spent(tick);
 
 	return tick->cost_ns + tick->opening_ns +
@@ -175,11 +176,11 @@ static void tick_advance(struct softpmi_tick *tick, u32 cost_ns)
 {
 	struct softpmi_moment *moment = &tick->moment;
 	ktime_t earliest = softpmi_limit_charge(moment->now, cost_ns);
-	u32 mean_ns = moment->mean_ns;
+	u32 mean_ns = moment->mean_ns, jitter_ns;
 
 	/* Intervals spread over a whole mean make each phase independent. */
-	tick->due += tick->nojitter ? mean_ns :
-				      mean_ns / 2 + tick_random(tick, mean_ns);
+	jitter_ns = tick_random(tick, mean_ns);
+	tick->due += tick->nojitter ? mean_ns : mean_ns / 2 + jitter_ns;
 
 	/* A late tick is not made up for by a volley. */
 	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns))
@@ -202,24 +203,26 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 {
 	struct softpmi_moment *moment = &tick->moment;
 	struct softpmi_sampler *sampler;
-	bool burst = false;
-	u32 cost_ns;
+	struct softpmi_stats *stats;
+	u32 cost_ns, samples = 0;
 
 	tick_note_idle(tick, idle);
-	if (tick->opener)
-		softpmi_stats_add(windows, 1);
-	tick->opener = NULL;
-	tick->spoiled = 0;
 
 	/* An overflow handler may stop events, which keep their ->next. */
 	list_for_each_entry(sampler, &tick->samplers, node) {
 		if (likely(sampler->event))
-			burst |= softpmi_sampler_fire(sampler, moment) > 1;
+			samples += softpmi_sampler_fire(sampler, moment);
 	}
 
-	cost_ns = tick_cost(tick, burst);
-	softpmi_stats_add(ticks, 1);
-	softpmi_stats_add(handler_ns, cost_ns);
+	cost_ns = tick_cost(tick, samples > moment->readers);
+	stats = this_cpu_ptr(&softpmi_stats);
+	stats->ticks++;
+	stats->samples += samples;
+	stats->windows += !!tick->opener;
+	stats->handler_ns += cost_ns;
+
+	tick->opener = NULL;
+	tick->spoiled = 0;
 	moment->irqs = 0;
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
