@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the table, the JSON and the script say of a known recording. */
 
+#include <math.h>
+
 #include "kselftest_harness.h"
 
 #include "softpmi.h"
@@ -173,6 +175,43 @@ TEST_F(output, doubt_only_without_a_window)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		EXPECT_EQ(cases[i].doubted, !!profile->events[i].doubt.cause)
 		TH_LOG("case %zu", i);
+	}
+}
+
+TEST_F(output, a_window_widens_the_interval)
+{
+	static const struct {
+		u32 flags;
+		u64 window;
+		double blur;
+	} cases[] = {
+		{ PERFDATA_EVENT_WINDOW_WEIGHT, 1000, 0.005 },
+		{ PERFDATA_EVENT_WINDOW_WEIGHT, 50000, 0.01 },
+		{ PERFDATA_EVENT_WINDOW_WEIGHT, 0, 0 },
+		{ 0, 1000, 0 },
+	};
+	struct story *story = &self->story;
+	const struct profile_event *event;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		story_event(story, "event", PERFDATA_ROUTE_MODULE,
+			    cases[i].flags);
+	start_program(story);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		repeat(story, story->events.event[i], 60, 0, 1,
+		       cases[i].window);
+		repeat(story, story->events.event[i], 40, 1, 1,
+		       cases[i].window);
+	}
+	event = story_profile(story)->events;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++, event++) {
+		struct share plain =
+			tally_share(&event->rows[0]->tally, &event->tally);
+		struct share share = profile_share(event, event->rows[0]);
+
+		EXPECT_TRUE(fabs(plain.low - share.low - cases[i].blur) < 1e-9);
+		EXPECT_TRUE(fabs(share.high - plain.high - cases[i].blur) <
+			    1e-9);
 	}
 }
 

@@ -49,7 +49,7 @@ static void json_print_row(struct out *out, const struct profile *profile,
 			   const struct profile_event *event,
 			   const struct profile_row *row)
 {
-	struct share share = tally_share(&row->tally, &event->tally);
+	struct share share = profile_share(event, row);
 
 	for (size_t i = 0; i < profile->sort.nr; i++) {
 		out_puts(out, i ? ", " : "{");

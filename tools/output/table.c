@@ -120,7 +120,7 @@ static int table_format_figures(const struct table *table,
 	int len;
 
 	if (row) {
-		struct share share = tally_share(&row->tally, &event->tally);
+		struct share share = profile_share(event, row);
 
 		len = sprintf(text, "%6.2f%%  %9s  %6s", share.value * 100,
 			      table_interval(&share).str,

@@ -11,6 +11,9 @@
 #define PROFILE_BURST_GAP_NS (50 * NSEC_PER_USEC)
 /* Ticks overlap only across CPUs, so a few slots hold all that are under way. */
 #define PROFILE_BURST_SLOTS 1024
+/* Intervals allow for the blur of calls this short, up to this much of a share. */
+#define PROFILE_BLUR_CALL_NS (100 * NSEC_PER_USEC)
+#define PROFILE_BLUR_MAX 0.01
 
 const char *const profile_field_names[PROFILE_NR_FIELDS] = {
 	[PROFILE_COMM] = "comm",     [PROFILE_DSO] = "dso",
@@ -207,6 +210,8 @@ static void profile_add_sample(struct profile_builder *builder,
 	tally_add(&event->tally, weight, earlier);
 	if (!record->sample.weight)
 		event->windowless += weight;
+	else if (record->event->info.flags & PERFDATA_EVENT_WINDOW_WEIGHT)
+		event->window_sum += (double)weight * record->sample.weight;
 }
 
 static int profile_compare_numbers(u64 a, u64 b)
@@ -271,6 +276,22 @@ int profile_build(struct profile *profile, struct replay *replay)
 	profile->partial = filter_is_set(&replay->opts.filter);
 	profile->damaged = perfdata_reader_damaged(replay->reader);
 	return ret;
+}
+
+/*
+ * A window is charged to the code at its end, so on average the last half
+ * window of each call goes to whatever runs next. More samples do not cure that.
+ */
+struct share profile_share(const struct profile_event *event,
+			   const struct profile_row *row)
+{
+	struct share share = tally_share(&row->tally, &event->tally);
+	double window = event->window_sum / (event->tally.weight ?: 1);
+	double blur = fmin(window / 2 / PROFILE_BLUR_CALL_NS, PROFILE_BLUR_MAX);
+
+	share.low = fmax(share.low - blur, 0);
+	share.high = fmin(share.high + blur, 1);
+	return share;
 }
 
 static struct tally profile_tally_like(const struct profile_event *event,

@@ -48,6 +48,7 @@ struct profile_event {
 
 	struct hashmap index; /* of @rows, by key */
 	double windowless; /* weight */
+	double window_sum; /* of each sample's weight times its window, in ns */
 	bool bursts;
 };
 
@@ -76,6 +77,10 @@ s32 profile_key_number(const struct profile_key *key, enum profile_field field);
 
 /* Read @replay to its end; it must outlive @profile. 0 or a negative errno. */
 int profile_build(struct profile *profile, struct replay *replay);
+
+/* @row's share, with an interval for sampling error and the window's blur. */
+struct share profile_share(const struct profile_event *event,
+			   const struct profile_row *row);
 
 /* @event's ratio for @row, or for all rows if that is NULL. */
 struct profile_ratio profile_ratio(const struct profile *profile,
