@@ -21,6 +21,8 @@
 /* The scale follows more slowly, so that the two do not oscillate. */
 #define SCALE_LAG 32
 #define SCALE_EVERY 4
+/* Until it has had this many hits, a ledger knows little. */
+#define YOUNG_HITS 256
 
 /* Before any hit; after a hit on an isolated event; after one on a stream. */
 #define PATIENCE_FIRST 16
@@ -99,15 +101,18 @@ u64 softpmi_ledger_weigh_hit(struct softpmi_ledger *ledger, u64 change,
 	lean = clamp(ledger->owed, -span / 4 * 3, span);
 	lean = div64_s64(lean * ONE, span);
 	if (!(ledger->hits % SCALE_EVERY)) {
-		ledger->scale += ((ledger->scale * lean) >> ONE_SHIFT) * part /
-				 (SCALE_LAG / SCALE_EVERY * ONE);
+		s64 step = ((ledger->scale * lean) >> ONE_SHIFT) * part /
+			   (SCALE_LAG / SCALE_EVERY * ONE);
+
+		/* At first it is as wrong as the calibration, so hurry. */
+		ledger->scale += ledger->hits < YOUNG_HITS ? 3 * step : step;
 		ledger->scale = clamp_t(u32, ledger->scale, ONE / 8, ONE * 8);
 	}
 	weight = (estimate * (ONE + lean) + ONE / 2) >> ONE_SHIFT;
 
 	/* One lucky window must not outweigh all that was ever counted. */
 	credit = ledger->total / 64;
-	if (ledger->hits < 256)
+	if (ledger->hits < YOUNG_HITS)
 		credit = div_u64(ledger->total, (u32)ledger->hits / 4 + 2);
 	return clamp_t(s64, ledger->owed + credit, 0, weight);
 }

@@ -23,6 +23,10 @@
 /* Attempts after which a tick goes without a window. */
 #define WINDOW_TRIES 4
 
+/* What is added to a delay that proved too short, and how slowly it fades. */
+#define MARGIN_MAX_NS (200 * NSEC_PER_USEC)
+#define MARGIN_DECAY 256
+
 /* A pause is brief if this many fit in an interval. */
 #define PAUSE_BRIEF 8
 
@@ -83,13 +87,18 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 		softpmi_sampler_open(sampler, moment);
 	}
 
-	window_ns -= next_ns;
 	/* A shorter window may fit where a longer one was spoiled. */
-	window_ns =
-		max(window_ns >> (2 * tick->spoiled), tick->cal.min_window_ns);
+	if (unlikely(next_ns | tick->spoiled))
+		window_ns = max((window_ns - next_ns) >> (2 * tick->spoiled),
+				tick->cal.min_window_ns);
 	delay_ns = softpmi_calibrate_delay(&tick->cal, window_ns);
 	tick->window_ns = next_ns;
 	tick->expected_ns = window_ns + tick->cal.irq_cost_ns;
+	if (unlikely(tick->margin_ns)) {
+		tick->margin_ns -= DIV_ROUND_UP(tick->margin_ns, MARGIN_DECAY);
+		delay_ns += tick->margin_ns;
+		tick->expected_ns += tick->margin_ns;
+	}
 	tick->irq_seq = compat_timer_irq_seq(&tick->timer);
 	tick->opener = current;
 	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
@@ -108,7 +117,15 @@ static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
 {
 	unsigned int irqs = compat_timer_irq_seq(&tick->timer) - tick->irq_seq;
 
-	if (tick->opener != current || !irqs)
+	if (unlikely(!irqs)) {
+		/* Once is chance. Twice, and calibration was too hopeful. */
+		if (tick->spoiled)
+			tick->margin_ns =
+				min_t(u64, MARGIN_MAX_NS,
+				      tick->margin_ns + now - tick->moment.now);
+		return true;
+	}
+	if (tick->opener != current)
 		return true;
 
 	/* In a short window, another timer's interrupt drowns the workload. */
@@ -142,7 +159,7 @@ static u32 tick_spoil(struct softpmi_tick *tick)
 	tick->opener = NULL;
 
 	/* Long enough to leave this interrupt, or the timer core sees a hang. */
-	return 2 * (cal->irq_cost_ns + cal->min_delay_ns);
+	return 2 * (cal->irq_cost_ns + cal->min_delay_ns + tick->margin_ns);
 }
 
 static void tick_note_idle(struct softpmi_tick *tick, bool idle)
