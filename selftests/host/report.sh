@@ -57,7 +57,7 @@ test_corpus_splits_as_in_perf() {
 	for file in "$SOFTPMI_CORPUS"/*.data*; do
 		"$SOFTPMI" report -q -i "$file" --width 80 >table
 		assert_no_grep '.{81}' table
-		perf script -i "$file" -G --no-itrace -F comm,period,ip,dso 2>/dev/null |
+		perf script -f -i "$file" -G --no-itrace -F comm,period,ip,dso 2>/dev/null |
 			sed -E 's/^ *(.*[^ ]) +([0-9]+) +[0-9a-f]+ \((.*)\)$/\1\t\3\t\2/' |
 			total >wanted
 		[ -s wanted ] || continue
