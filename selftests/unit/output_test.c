@@ -185,8 +185,8 @@ TEST_F(output, a_window_widens_the_interval)
 		u64 window;
 		double blur;
 	} cases[] = {
-		{ PERFDATA_EVENT_WINDOW_WEIGHT, 1000, 0.005 },
-		{ PERFDATA_EVENT_WINDOW_WEIGHT, 50000, 0.01 },
+		{ PERFDATA_EVENT_WINDOW_WEIGHT, 400, 0.01 },
+		{ PERFDATA_EVENT_WINDOW_WEIGHT, 50000, 0.025 },
 		{ PERFDATA_EVENT_WINDOW_WEIGHT, 0, 0 },
 		{ 0, 1000, 0 },
 	};
@@ -209,9 +209,10 @@ TEST_F(output, a_window_widens_the_interval)
 			tally_share(&event->rows[0]->tally, &event->tally);
 		struct share share = profile_share(event, event->rows[0]);
 
-		EXPECT_TRUE(fabs(plain.low - share.low - cases[i].blur) < 1e-9);
-		EXPECT_TRUE(fabs(share.high - plain.high - cases[i].blur) <
+		EXPECT_TRUE(fabs(plain.low - share.low - 0.4 * cases[i].blur) <
 			    1e-9);
+		EXPECT_TRUE(fabs(share.high - plain.high -
+				 0.6 * cases[i].blur) < 1e-9);
 	}
 }
 

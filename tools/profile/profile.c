@@ -11,9 +11,9 @@
 #define PROFILE_BURST_GAP_NS (50 * NSEC_PER_USEC)
 /* Ticks overlap only across CPUs, so a few slots hold all that are under way. */
 #define PROFILE_BURST_SLOTS 1024
-/* Intervals allow for the blur of calls this short, up to this much of a share. */
-#define PROFILE_BLUR_CALL_NS (100 * NSEC_PER_USEC)
-#define PROFILE_BLUR_MAX 0.01
+/* Intervals allow for the blur of calls this short, up to this part of a call. */
+#define PROFILE_BLUR_CALL_NS (20 * NSEC_PER_USEC)
+#define PROFILE_BLUR_MAX 0.025
 
 const char *const profile_field_names[PROFILE_NR_FIELDS] = {
 	[PROFILE_COMM] = "comm",     [PROFILE_DSO] = "dso",
@@ -281,6 +281,7 @@ int profile_build(struct profile *profile, struct replay *replay)
 /*
  * A window is charged to the code at its end, so on average the last half
  * window of each call goes to whatever runs next. More samples do not cure that.
+ * So a row may have lost a part of its own weight, or gained a part of the rest.
  */
 struct share profile_share(const struct profile_event *event,
 			   const struct profile_row *row)
@@ -289,8 +290,8 @@ struct share profile_share(const struct profile_event *event,
 	double window = event->window_sum / (event->tally.weight ?: 1);
 	double blur = fmin(window / 2 / PROFILE_BLUR_CALL_NS, PROFILE_BLUR_MAX);
 
-	share.low = fmax(share.low - blur, 0);
-	share.high = fmin(share.high + blur, 1);
+	share.low = fmax(share.low - blur * (1 - share.value), 0);
+	share.high = fmin(share.high + blur * share.value, 1);
 	return share;
 }
 
