@@ -80,7 +80,7 @@ test_code_segment_after_a_large_bss() {
 	echo 'SECTIONS { .far ALIGN(4096) : { *(.far) } } INSERT AFTER .bss;' >far.ld
 	for linker in bfd lld; do
 		cc -fuse-ld="$linker" -Wl,-T,far.ld program.o -o "$linker"
-		assert_eq 2 "$(readelf -lW $linker | grep -c 'LOAD.* E ')" "code segments"
+		assert_eq 2 "$(readelf -lW "$linker" | grep -c 'LOAD.* E ')" "code segments"
 		truth objdump "$linker" "$OWN"
 		agree "$linker" 4
 	done

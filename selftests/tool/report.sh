@@ -5,7 +5,7 @@
 # boards: arm64
 
 . "$(dirname "$0")/../lib/ktap.sh"
-. "$SELFTESTS/lib/guest.sh"
+. "$(dirname "$0")/../lib/guest.sh"
 
 # profile OPTION...: records, and leaves the JSON in "out" and warnings in "err".
 profile() {

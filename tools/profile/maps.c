@@ -13,6 +13,7 @@
 
 struct maps_node {
 	struct map map; /* first, as the tree's key */
+
 	LIST_ENTRY(maps_node) link;
 };
 
