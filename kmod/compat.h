@@ -11,7 +11,7 @@
 #include <linux/sched/signal.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#if KERNEL_VERSION(5, 10, 0) > LINUX_VERSION_CODE
 #error "softpmi needs Linux 5.10 or later"
 #endif
 
