@@ -112,7 +112,7 @@ test_nmi_clock_is_explained() {
 
 test_fixed_period() {
 	for route in pmi group; do
-		record --route $route -e page-faults -c 10 \
+		record --route "$route" -e page-faults -c 10 \
 			dd if=/dev/zero of=/dev/null bs=64M count=1 iflag=fullblock
 		assert_eq 0 "$(periods page-faults | grep -cv '0$')" "odd periods on $route"
 		assert_adds_up 70 100 page-faults
@@ -154,8 +154,8 @@ test_system_wide_names_what_already_ran() {
 	start_family 50
 	record -a -e cpu-clock sh -c "$(release_family)"
 	for name in in_main in_thread in_child in_early; do
-		assert_range 50 1000 "$(symbol cpu-clock $name samples)" "$name"
-		assert_eq family "$(symbol cpu-clock $name comm)"
+		assert_range 50 1000 "$(symbol cpu-clock "$name" samples)" "$name"
+		assert_eq family "$(symbol cpu-clock "$name" comm)"
 	done
 }
 
@@ -196,7 +196,7 @@ test_pid_used_twice() {
 
 test_loss_is_counted_and_not_charged() {
 	for route in pmi group; do
-		record --route $route -e cpu-clock -m 1 taskset -c 0 "$WORKLOADS/stall" 50
+		record --route "$route" -e cpu-clock -m 1 taskset -c 0 "$WORKLOADS/stall" 50
 		assert_range 100 1e9 "$(lost)" "the loss on $route"
 		assert_grep "warning: lost $(lost) records" err
 		assert_range 1 125e6 "$(symbol cpu-clock after_gap)" "the weight after the gap"
@@ -241,7 +241,7 @@ test_signal_gives_a_whole_file() {
 test_kill_leaves_what_was_written() {
 	for compress in -z0 -z; do
 		rm -f perf.data
-		start_endless $compress
+		start_endless "$compress"
 		kill -KILL "$recorder" "$(cat pid)"
 		analyse 2>err
 		assert_grep warning err
@@ -317,7 +317,7 @@ test_help() {
 	run 2 "$SOFTPMI"
 	for command in record report script list clock; do
 		assert_grep "^  $command " err
-		"$SOFTPMI" $command --help >help
+		"$SOFTPMI" "$command" --help >help
 		assert_grep "^    .*softpmi $command" help
 	done
 }

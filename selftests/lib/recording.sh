@@ -8,7 +8,7 @@
 # Its messages are left in the file "err".
 record() {
 	run 0 "$SOFTPMI" record "$@"
-	analyse
+	analyse -i perf.data
 }
 
 # analyse [REPORT-ARGUMENT...]: the questions below are about this report.

@@ -36,9 +36,9 @@ test_group_route() {
 	record -e cycles:u,instructions:u "$WORKLOADS/family" 20
 	assert_grep 'cycles:u: group route, .*softpmi.ko is not loaded' err
 	for name in cycles:u instructions:u; do
-		assert_eq group "$(event $name route)"
-		assert_share 25 40 $name in_main in_thread in_child
-		assert_adds_up 95 100 $name
+		assert_eq group "$(event "$name" route)"
+		assert_share 25 40 "$name" in_main in_thread in_child
+		assert_adds_up 95 100 "$name"
 	done
 	if inherits_reads; then
 		assert_no_grep warning err
@@ -51,21 +51,21 @@ test_running_process() {
 	module_load softpmi
 	for route in module group; do
 		start_family 10
-		record --route $route -e cycles:u -p "$family" sh -c "$(release_family)"
+		record --route "$route" -e cycles:u -p "$family" sh -c "$(release_family)"
 		assert_share 15 35 cycles:u in_main in_thread in_child in_early
 	done
 }
 
 test_events_share_a_tick() {
 	module_load softpmi
-	ticks=$(cat $sysfs/stats/ticks)
+	ticks=$(cat "$sysfs"/stats/ticks)
 	record -B -e cycles:u,instructions:u,softpmi/hw_instructions/ "$WORKLOADS/family" 20
 	samples=$(event cycles:u samples)
 	assert_range 200 300 "$samples"
-	assert_range "$samples" $((samples * 5 / 4)) $(($(cat $sysfs/stats/ticks) - ticks)) ticks
+	assert_range "$samples" $((samples * 5 / 4)) $(($(cat "$sysfs"/stats/ticks) - ticks)) ticks
 	for name in instructions:u softpmi/hw_instructions/; do
-		assert_eq module "$(event $name route)"
-		assert_adds_up 90 110 $name
+		assert_eq module "$(event "$name" route)"
+		assert_adds_up 90 110 "$name"
 	done
 }
 
@@ -74,17 +74,17 @@ test_window_terms() {
 	for case in cycles/window=3000/u:100:300 instructions/nowindow,nojitter/u:0:0 \
 		softpmi/hw_cycles,window=3000/u:100:300; do
 		range=${case#*:}
-		windows=$(cat $sysfs/stats/windows)
+		windows=$(cat "$sysfs"/stats/windows)
 		run 0 "$SOFTPMI" record -B -e "${case%%:*}" "$WORKLOADS/family" 15
 		assert_range "${range%:*}" "${range#*:}" \
-			$(($(cat $sysfs/stats/windows) - windows)) "windows of $case"
+			$(($(cat "$sysfs"/stats/windows) - windows)) "windows of $case"
 	done
 }
 
 test_fixed_period() {
 	module_load softpmi
 	for route in module group; do
-		record -B --route $route -e cycles:u -c 500000 "$WORKLOADS/family" 10
+		record -B --route "$route" -e cycles:u -c 500000 "$WORKLOADS/family" 10
 		assert_eq 500000 "$(periods cycles:u | sort -u)" "the periods on $route"
 		assert_adds_up 90 100 cycles:u
 	done
@@ -92,9 +92,9 @@ test_fixed_period() {
 
 test_throttling_is_reported() {
 	module_load softpmi
-	rate=$(cat $sysfs/max_rate)
+	rate=$(cat "$sysfs"/max_rate)
 	trap 'echo "$rate" >$sysfs/max_rate' EXIT
-	echo 1000 >$sysfs/max_rate
+	echo 1000 >"$sysfs"/max_rate
 	record -B -e cycles:u -c 1000 "$WORKLOADS/family" 20
 	assert_grep 'warning: softpmi.ko throttled [0-9]+ ticks' err
 	assert_range 10 1000 "$(event cycles:u throttled)"
@@ -118,7 +118,7 @@ test_no_free_counter() {
 test_default_clock() {
 	module_load softpmi
 	trap 'echo monotonic >$sysfs/default_clock' EXIT
-	echo tai >$sysfs/default_clock
+	echo tai >"$sysfs"/default_clock
 	run 0 "$SOFTPMI" record -B -e cycles:u \
 		sh -c "printf '%s ' \$SOFTPMI_CLOCKID; cat /proc/softpmi/clockid"
 	assert_eq '11 11' "$(cat out)"
@@ -136,13 +136,13 @@ test_default_clock() {
 test_ordinary_user() {
 	module_load softpmi
 	paranoid=/proc/sys/kernel/perf_event_paranoid
-	level=$(cat $paranoid)
+	level=$(cat "$paranoid")
 	trap 'echo "$level" >$paranoid' EXIT
-	echo 2 >$paranoid
+	echo 2 >"$paranoid"
 	run 0 as_user "$SOFTPMI record -g -e cycles $WORKLOADS/family 30"
 	assert_grep 'cycles:u: group route, .*CAP_PERFMON' err
 	assert_grep 'user space only' err
-	analyse
+	analyse -i perf.data
 	assert_share 10 60 cycles:u in_main in_thread in_child
 	# A cycle is a nanosecond here, so what it says it missed can be checked.
 	missed=$(sed -n 's/.*CPU time (\([0-9]*\).*/\1/p' err)
@@ -155,7 +155,7 @@ test_ordinary_user() {
 		assert_grep "error: .*${case#*:}" err
 		assert_grep 'hint: ' err
 	done
-	echo 3 >$paranoid
+	echo 3 >"$paranoid"
 	# Only Debian's kernels know this level.
 	if ! as_user "$SOFTPMI record -B true" 2>err; then
 		assert_grep 'perf_event_paranoid=2' err

@@ -30,7 +30,7 @@ comeback() {
 test_cpu_goes_and_returns() {
 	trap 'echo 1 >$online' EXIT
 	for route in $routes; do
-		record -B --route "$route" -e cycles:u -F 1000 -C $last \
+		record -B --route "$route" -e cycles:u -F 1000 -C "$last" \
 			sh -c "echo 0 >$online; $(comeback)"
 		assert_grep "CPU $last was offline.*not recorded for" err
 		assert_range 3 1e6 "$(awk_samples)" "samples on $route"
@@ -40,15 +40,15 @@ test_cpu_goes_and_returns() {
 
 test_cpu_is_offline_at_the_start() {
 	trap 'echo 1 >$online' EXIT
-	echo 0 >$online
-	run 1 "$SOFTPMI" record -C $last true
+	echo 0 >"$online"
+	run 1 "$SOFTPMI" record -C "$last" true
 	assert_grep offline err
-	record -B -e cycles:u -F 1000 -C 0,$last sh -c "$(comeback)"
+	record -B -e cycles:u -F 1000 -C 0,"$last" sh -c "$(comeback)"
 	assert_range 3 1e6 "$(awk_samples)"
 
 	# A task's events either wait for the CPU, or are known to be missing.
 	for route in $routes; do
-		echo 0 >$online
+		echo 0 >"$online"
 		record -B --route "$route" -e cycles:u -F 1000 sh -c "$(comeback)"
 		grep -q "CPU $last was offline at the start" err ||
 			assert_range 3 1e6 "$(awk_samples)" "samples on $route"
@@ -59,7 +59,7 @@ test_cpu_is_offline_at_the_start() {
 test_two_kinds_of_core() {
 	devices=/sys/bus/event_source/devices
 	mkdir -p pmus/big/events pmus/little/events
-	ln -s "$(realpath $devices/softpmi)" pmus/softpmi
+	ln -s "$(realpath "$devices"/softpmi)" pmus/softpmi
 	for kind in big:0 little:1; do
 		dir=pmus/${kind%:*}
 		echo 0 >"$dir/type"

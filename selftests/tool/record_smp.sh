@@ -19,7 +19,7 @@ ktap_setup() {
 # is drained first.
 test_order_across_cpus() {
 	for route in module group; do
-		record --route $route -e cycles:u -F 500 --sample-cpu taskset -c $last \
+		record --route "$route" -e cycles:u -F 500 --sample-cpu taskset -c "$last" \
 			sh -c "for cpu in \$(seq 0 $last); do
 				taskset -c \$cpu $WORKLOADS/family 20 &
 			done; wait"

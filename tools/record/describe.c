@@ -74,7 +74,7 @@ static bool describe_parse_module(char *line, struct describe_module *module)
 	char *words[6];
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		words[i] = strsep(&line, " \n");
+		words[i] = strsep(&line, "\n ");
 	if (!words[5] || number_parse(words[1], &module->size) ||
 	    number_parse(words[5], &module->start) || !module->start)
 		return false;

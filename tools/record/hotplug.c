@@ -62,12 +62,16 @@ int hotplug_init(struct hotplug *hotplug, struct counters *counters)
 
 void hotplug_start(struct hotplug *hotplug)
 {
+	for (size_t i = 0; i < hotplug_count_cpus(hotplug); i++) {
+		struct hotplug_cpu *cpu = &hotplug->cpus[i];
+
+		if (cpu->site)
+			cpu->site_ns = counters_read_time(cpu->site);
+		/* What ran before now is taken off ahead of the sum. */
+		cpu->earlier_ns -= cpu->site_ns;
+	}
 	hotplug->started_ns = hotplug_read_now();
 	hotplug->checked_ns = hotplug->started_ns;
-	for (size_t i = 0; i < hotplug_count_cpus(hotplug); i++)
-		if (hotplug->cpus[i].site)
-			hotplug->cpus[i].site_ns =
-				counters_read_time(hotplug->cpus[i].site);
 }
 
 /* A CPU can go and return between two checks, but its events' time stops. */

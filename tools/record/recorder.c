@@ -207,15 +207,11 @@ static bool recorder_reads_group(const struct counter *counter)
 	       (counter->planned->attr.sample_type & PERF_SAMPLE_READ);
 }
 
-static void recorder_on_decoded(struct recorder *recorder, struct ring *ring,
-				const struct counter *counter,
-				struct perfdata_record *record)
+static void recorder_on_side_band(struct recorder *recorder, struct ring *ring,
+				  const struct counter *counter,
+				  struct perfdata_record *record)
 {
 	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		deltas_add_sample(&recorder->deltas, counter->group, record,
-				  ring->gaps);
-		return;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_UNTHROTTLE:
 		ring->gaps++;
@@ -252,8 +248,13 @@ static void recorder_on_record(void *arg, struct ring *ring, void *bytes)
 				    bytes);
 		return;
 	}
-	if (!perfdata_record_decode(&record, layout, bytes))
-		recorder_on_decoded(recorder, ring, counter, &record);
+	if (perfdata_record_decode(&record, layout, bytes))
+		return;
+	if (sample)
+		deltas_add_sample(&recorder->deltas, counter->group, &record,
+				  ring->gaps);
+	else
+		recorder_on_side_band(recorder, ring, counter, &record);
 }
 
 /* Returns how long the next pass may wait, in ms. */
