@@ -33,12 +33,24 @@ static int list_on_format(const char *arg)
 	return -EINVAL;
 }
 
+static bool list_matches(const char *pattern, const char *kind,
+			 const char *name)
+{
+	static const char *const kinds[] = { "hw", "cache", "sw", "pmu",
+					     "tracepoint" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (!strcmp(pattern, kinds[i]))
+			return !strcmp(pattern, kind);
+	return strcasestr(name, pattern) ||
+	       !fnmatch(pattern, name, FNM_CASEFOLD);
+}
+
 static bool list_wants(const struct list *list, const char *kind,
 		       const char *name)
 {
 	for (char **pattern = list->patterns; *pattern; pattern++)
-		if (!strcmp(*pattern, kind) || strcasestr(name, *pattern) ||
-		    !fnmatch(*pattern, name, FNM_CASEFOLD))
+		if (list_matches(*pattern, kind, name))
 			return true;
 	return !*list->patterns;
 }
