@@ -26,6 +26,9 @@
 #define WINDOW_SHORT_NS (4 * NSEC_PER_USEC)
 #define REPLAN_EVERY 32
 
+/* What the interrupts add varies by about one part in this many. */
+#define RESIDUE_NOISE 128
+
 /* Ticks in idle after which events that no tick can place are left to idle. */
 #define IDLE_PATIENCE 256
 
@@ -172,7 +175,7 @@ static u64 sampler_weigh_window(struct softpmi_sampler *sampler,
 				      moment->odd, events, ns);
 
 	own = (u64)irqs * (sampler->residue.events ?: cal->irq_events);
-	if (events <= own)
+	if (events <= own + own / RESIDUE_NOISE)
 		return softpmi_ledger_weigh_miss(&sampler->ledger, change);
 
 	*window_ns = ns;

@@ -16,16 +16,15 @@
 
 /* Windows within this factor of each other open together. */
 #define WINDOW_SPREAD 4
-/* A window that takes this many times as long as planned is spoiled. */
-#define WINDOW_LATE 2
 /* A window is short up to this many times the cost of its interrupts. */
 #define WINDOW_SHORT 8
 /* Attempts after which a tick goes without a window. */
 #define WINDOW_TRIES 4
 
-/* What is added to a delay that proved too short, and how slowly it fades. */
+/* The most that is added to a delay that proved too short. */
 #define MARGIN_MAX_NS (200 * NSEC_PER_USEC)
-#define MARGIN_DECAY 256
+/* That and the slack fade by this part on each tick that is timed. */
+#define ALLOWANCE_FADE 64
 
 /* A pause is brief if this many fit in an interval. */
 #define PAUSE_BRIEF 8
@@ -92,13 +91,9 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 		window_ns = max((window_ns - next_ns) >> (2 * tick->spoiled),
 				tick->cal.min_window_ns);
 	delay_ns = softpmi_calibrate_delay(&tick->cal, window_ns);
+	delay_ns += tick->margin_ns;
 	tick->window_ns = next_ns;
-	tick->expected_ns = window_ns + tick->cal.irq_cost_ns;
-	if (unlikely(tick->margin_ns)) {
-		tick->margin_ns -= DIV_ROUND_UP(tick->margin_ns, MARGIN_DECAY);
-		delay_ns += tick->margin_ns;
-		tick->expected_ns += tick->margin_ns;
-	}
+	tick->expected_ns = window_ns + tick->cal.irq_cost_ns + tick->margin_ns;
 	tick->irq_seq = compat_timer_irq_seq(&tick->timer);
 	tick->opener = current;
 	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
@@ -116,6 +111,7 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
 {
 	unsigned int irqs = compat_timer_irq_seq(&tick->timer) - tick->irq_seq;
+	s64 late_ns;
 
 	if (unlikely(!irqs)) {
 		/* Once is chance. Twice, and calibration was too hopeful. */
@@ -133,9 +129,17 @@ static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
 	    tick->expected_ns < WINDOW_SHORT * tick->cal.irq_cost_ns)
 		return true;
 
-	/* Each attempt allows more, in case the timer is always late. */
-	return now - tick->moment.now > (s64)tick->expected_ns * WINDOW_LATE
-						<< tick->spoiled;
+	/*
+	 * Late, it may hold the work of a timer that shared an interrupt with
+	 * us. Where lateness is usual, ->slack_ns grows to allow for it.
+	 */
+	late_ns = now - tick->moment.now - tick->expected_ns - tick->slack_ns;
+	if (likely(late_ns <= (s64)tick->cal.irq_cost_ns
+				      << (2 * tick->spoiled)))
+		return false;
+
+	tick->slack_ns += min_t(s64, late_ns, 2LL * tick->cal.irq_cost_ns) / 4;
+	return true;
 }
 
 /*
@@ -181,8 +185,12 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 static u32 tick_cost(struct softpmi_tick *tick, bool burst)
 {
 	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
-		     tick->random < U32_MAX / COST_EVERY || !tick->cost_ns))
+		     tick->random < U32_MAX / COST_EVERY || !tick->cost_ns)) {
 		tick->cost_ns = tick_time_spent(tick);
+		tick->margin_ns -=
+			DIV_ROUND_UP(tick->margin_ns, ALLOWANCE_FADE);
+		tick->slack_ns -= DIV_ROUND_UP(tick->slack_ns, ALLOWANCE_FADE);
+	}
 
 	return tick->cost_ns + tick->opening_ns +
 	       tick->moment.irqs * tick->cal.irq_cost_ns;

@@ -31,6 +31,7 @@ struct softpmi_tick {
 	u32 window_ns; /* the longest that is still to be opened */
 	u32 expected_ns; /* from the last opening to the next interrupt */
 	u32 margin_ns; /* added to the calibrated delay */
+	u32 slack_ns; /* how late the timer usually is */
 	u32 spoiled; /* attempts at this tick's windows */
 	u32 irq_seq;
 	const struct task_struct *opener; /* NULL if none is open */
