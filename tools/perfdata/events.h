@@ -26,6 +26,8 @@ enum perfdata_route {
 #define PERFDATA_EVENT_WINDOW_WEIGHT (1U << 2)
 /* @total was read. */
 #define PERFDATA_EVENT_HAS_TOTAL (1U << 3)
+/* Several CPUs share the counter, and each one's samples hold a part of it. */
+#define PERFDATA_EVENT_SHARED (1U << 4)
 
 /* What perf's format has no place for. All zero in other tools' files. */
 struct perfdata_event_info {
