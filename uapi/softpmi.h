@@ -29,6 +29,11 @@
 #define SOFTPMI_TERM_source_type_LO 0
 #define SOFTPMI_TERM_source_type_HI 31
 
+/* The id of a defined source, in place of the two terms above. */
+#define SOFTPMI_TERM_source_WORD config1
+#define SOFTPMI_TERM_source_LO 32
+#define SOFTPMI_TERM_source_HI 63
+
 /* Nanoseconds of workload in a window; 0 is the default for the source. */
 #define SOFTPMI_TERM_window_WORD config2
 #define SOFTPMI_TERM_window_LO 0
@@ -62,6 +67,122 @@
 #define SOFTPMI_WINDOW_MAX_NS 10000000
 
 /*
+ * Set this in attr.config2 of a hardware, cache or raw event to keep it from
+ * being taken over. The CPU's own PMU ignores the bit.
+ */
+#define SOFTPMI_NO_TAKEOVER (1ULL << 63)
+
+/*
+ * Ioctls. Each takes a structure that starts with its size, and has one layout
+ * for 32 and 64 bits. A larger size is accepted if the bytes that this module
+ * does not know are zero, and gives E2BIG otherwise.
+ */
+#define SOFTPMI_IOC_TYPE 0xBB
+
+/*
+ * Defined sources. Documentation/sources.md describes them and lists the errors.
+ * Anyone may open the device, for reading; each ioctl checks the capability that
+ * it needs.
+ */
+#define SOFTPMI_DEVICE_NAME "softpmi"
+
+/* The most definitions at one time. */
+#define SOFTPMI_DEFINITIONS_MAX 256
+
+/* The definition ends when the file that made it is closed. */
+#define SOFTPMI_SOURCE_TEMPORARY (1U << 0)
+/* Out only: CPUs share the counter, so that only CPU-wide events can use it. */
+#define SOFTPMI_SOURCE_SHARED (1U << 1)
+/* Out only: it counts user and kernel code whatever an event excludes. */
+#define SOFTPMI_SOURCE_UNFILTERED (1U << 2)
+
+/* Events that ordinary users may open, by their exclude flags. */
+#define SOFTPMI_PERMIT_USER (1U << 0) /* exclude_kernel alone */
+#define SOFTPMI_PERMIT_KERNEL (1U << 1) /* exclude_user alone */
+#define SOFTPMI_PERMIT_BOTH (1U << 2) /* neither */
+
+/**
+ * struct softpmi_source_desc - ioctl(SOFTPMI_IOC_DEFINE), ioctl(SOFTPMI_IOC_QUERY)
+ * @size: sizeof(struct softpmi_source_desc)
+ * @flags: SOFTPMI_SOURCE_ flags
+ * @id: the value for the term "source"; never 0, and not used twice
+ * @permits: SOFTPMI_PERMIT_ flags
+ * @attr: the address of a struct perf_event_attr
+ * @attr_size: its size, at least PERF_ATTR_SIZE_VER0; attr->size is not read
+ * @__reserved: must be 0
+ * @name: for the file in events/, or empty for none. Lower-case letters, digits,
+ *        '_' and '-'; it starts with a letter, and not with "hw_"
+ * @scale: for NAME.scale: a decimal floating-point number, or empty
+ * @unit: for NAME.unit: printable ASCII, or empty
+ * @pmu: out, the name of the counter's PMU
+ *
+ * Strings end in a zero byte.
+ *
+ * SOFTPMI_IOC_DEFINE needs CAP_SYS_ADMIN, or CAP_PERFMON for a temporary source.
+ * @id and @permits must be 0. In the attr, type, config to config3 and
+ * exclude_user, _kernel, _hv, _host and _guest describe the counter; size,
+ * disabled and pinned are ignored; all else belongs to the events, and must be 0.
+ * It returns @id, @flags and @pmu.
+ *
+ * SOFTPMI_IOC_QUERY needs no capability. It fills in everything for the first
+ * source whose id is at least @id, or fails with ENOENT. @flags must be 0.
+ */
+struct softpmi_source_desc {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 permits;
+	__aligned_u64 attr;
+	__u32 attr_size;
+	__u32 __reserved;
+	char name[32];
+	char scale[64];
+	char unit[32];
+	char pmu[64];
+};
+
+#define SOFTPMI_IOC_DEFINE _IO(SOFTPMI_IOC_TYPE, 0x00)
+#define SOFTPMI_IOC_QUERY _IO(SOFTPMI_IOC_TYPE, 0x01)
+
+/**
+ * struct softpmi_source_permit - ioctl(SOFTPMI_IOC_PERMIT)
+ * @size: sizeof(struct softpmi_source_permit)
+ * @flags: must be 0
+ * @id: the source
+ * @permits: SOFTPMI_PERMIT_ flags, which replace those that it has; 0 for none
+ *
+ * Needs CAP_SYS_ADMIN. A permit holds for the counter, however an event names it.
+ * Events that are open already stay so.
+ */
+struct softpmi_source_permit {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 permits;
+};
+
+#define SOFTPMI_IOC_PERMIT _IO(SOFTPMI_IOC_TYPE, 0x02)
+
+/**
+ * struct softpmi_source_remove - ioctl(SOFTPMI_IOC_REMOVE)
+ * @size: sizeof(struct softpmi_source_remove)
+ * @flags: must be 0
+ * @id: the source
+ * @__reserved: must be 0
+ *
+ * Needs CAP_SYS_ADMIN, unless the source is this file's temporary one. Its name
+ * and its permits go. Events that are open already go on.
+ */
+struct softpmi_source_remove {
+	__u32 size;
+	__u32 flags;
+	__u32 id;
+	__u32 __reserved;
+};
+
+#define SOFTPMI_IOC_REMOVE _IO(SOFTPMI_IOC_TYPE, 0x03)
+
+/*
  * Clocks. Documentation/clocks.md describes the files.
  */
 #define SOFTPMI_CLOCK_DEVICE_NAME "softpmi-clock"
@@ -81,9 +202,6 @@
  *
  * The three readings are in nanoseconds, and are taken in that order with
  * interrupts off. Like the times of samples, they ignore time namespaces.
- *
- * A larger @size is accepted if the bytes that this module does not know are
- * zero, and gives E2BIG otherwise.
  */
 struct softpmi_clock_offset {
 	__u32 size;
@@ -95,7 +213,6 @@ struct softpmi_clock_offset {
 	__aligned_u64 after;
 };
 
-#define SOFTPMI_IOC_TYPE 0xBB
 #define SOFTPMI_CLOCK_IOC_OFFSET _IO(SOFTPMI_IOC_TYPE, 0x80)
 
 #endif /* _UAPI_SOFTPMI_H */

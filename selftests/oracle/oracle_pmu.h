@@ -5,7 +5,8 @@
  *
  * Map ORACLE_DEVICE shared; CPU n's words start at byte n * ORACLE_CPU_BYTES.
  * The PMU "oracle" stops counting under exclude_user and ignores the other
- * exclude flags; "oracle_nofilter" refuses them all.
+ * exclude flags; "oracle_nofilter" refuses them all. "oracle_mute" is like
+ * "oracle" but accepts sampling events, whose interrupt never comes.
  */
 #ifndef ORACLE_PMU_H
 #define ORACLE_PMU_H
@@ -13,7 +14,7 @@
 #define ORACLE_DEVICE "/dev/oracle_pmu"
 #define ORACLE_CPU_BYTES 64
 
-/* Events that fit on one CPU at once, on each of the two PMUs. */
+/* Events that fit on one CPU at once, on each of these three PMUs. */
 #define ORACLE_COUNTERS 4
 
 #define ORACLE_SLOW_READ_US 200
@@ -35,5 +36,32 @@ enum oracle_event {
 	ORACLE_EVENT_WORD2,
 	ORACLE_EVENT_MAX,
 };
+
+/*
+ * Counters that CPUs share. Each PMU has a cpumask file, and its events move to
+ * another CPU when their owner goes offline.
+ *
+ * oracle_power/energy-pkg/ behaves as the RAPL driver does: EINVAL for sampling
+ * and for exclude flags, event->cpu rewritten, a 32-bit register that changes once
+ * a millisecond, and a count in 2^-32 Joules. Each ORACLE_PACKAGE_CPUS CPUs are a
+ * package. The register counts 2^-14 Joules: the sum of the package's energy
+ * words, and ORACLE_IDLE_ENERGY for each millisecond.
+ *
+ * oracle_ddr/read-bytes/ behaves as the i.MX8 DDR driver does: EOPNOTSUPP for
+ * sampling, one owner for the machine, ORACLE_COUNTERS counters that a read
+ * clears. It counts bursts of 64 bytes: the sum of the traffic words of all CPUs,
+ * or of those whose bits are set in the term "cpus", which is config1.
+ *
+ * oracle_scope/event=0/ counts the traffic words too. It exists from Linux 6.12,
+ * where the perf core knows a PMU's scope and event->cpu stays as it was.
+ * oracle_plain/event=0/ does not rewrite it either, and has only its cpumask.
+ */
+#define ORACLE_WORD_ENERGY 3
+#define ORACLE_WORD_TRAFFIC 4
+#define ORACLE_PACKAGE_CPUS 2
+#define ORACLE_IDLE_ENERGY 16
+#define ORACLE_ENERGY_SHIFT 18
+#define ORACLE_POWER_EVENT 2
+#define ORACLE_DDR_EVENT 0x41
 
 #endif /* ORACLE_PMU_H */
