@@ -8,13 +8,6 @@
 #include "softpmi.h"
 #include "unit/story.h"
 
-#define EXPECT_HAS(part, whole)                     \
-	do {                                        \
-		const char *seen = whole;           \
-		EXPECT_NE(NULL, strstr(seen, part)) \
-		TH_LOG("in:\n%s", seen);            \
-	} while (0)
-
 #define TIMELY (PERFDATA_EVENT_FOLLOWS_TIME | PERFDATA_EVENT_HAS_TOTAL)
 
 FIXTURE(output)

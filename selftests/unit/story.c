@@ -143,6 +143,9 @@ static void story_forget_report(struct story *story)
 {
 	profile_clear(&story->profile);
 	story->profile = (struct profile){};
+	timeline_clear(&story->timeline);
+	story->timeline = (struct timeline){ .asked = story->timeline.asked,
+					     .most = story->timeline.most };
 	if (story->replay)
 		replay_close(story->replay);
 	free(story->text);
@@ -165,6 +168,8 @@ static void story_replay(struct story *story)
 const struct profile *story_profile(struct story *story)
 {
 	story_replay(story);
+	if (story->timeline.asked || story->timeline.most)
+		story->profile.timeline = &story->timeline;
 	if (profile_parse_sort(&story->profile.sort,
 			       story->sort ?: "comm,dso,symbol") ||
 	    profile_build(&story->profile, story->replay))

@@ -16,6 +16,13 @@
 #define STORY_FUNCTION 0x100
 #define STORY_FUNCTIONS 4
 
+#define EXPECT_HAS(part, whole)                     \
+	do {                                        \
+		const char *seen = whole;           \
+		EXPECT_NE(NULL, strstr(seen, part)) \
+		TH_LOG("in:\n%s", seen);            \
+	} while (0)
+
 struct story {
 	struct perfdata_events events;
 	struct perfdata_env env;
@@ -27,6 +34,7 @@ struct story {
 
 	struct replay_opts opts;
 	const char *sort;
+	struct timeline timeline; /* filled in if @asked or @most is set */
 	struct replay *replay;
 	struct profile profile;
 	char *text;

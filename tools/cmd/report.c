@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 
 #define REPORT_DEFAULT_WIDTH 80
 #define REPORT_MAX_WIDTH 10000
+#define REPORT_TIMELINE_ROWS 50
 
 static struct profile_sort report_sort = {
 	.fields = { PROFILE_COMM, PROFILE_DSO, PROFILE_SYMBOL },
@@ -22,7 +24,8 @@ static struct profile_sort report_sort = {
 
 static struct table_opts report_table;
 static u64 report_width = UINT64_MAX;
-static bool report_json, report_stdio;
+static struct timeline report_timeline = { .most = REPORT_TIMELINE_ROWS };
+static bool report_json, report_stdio, report_over_time;
 
 static int report_parse_sort(const char *arg)
 {
@@ -55,6 +58,25 @@ static int report_parse_limit(const char *arg)
 	return -EINVAL;
 }
 
+static int report_parse_timeline(const char *arg)
+{
+	double seconds;
+	char *end;
+
+	report_over_time = true;
+	if (!arg)
+		return 0;
+	seconds = strtod(arg, &end);
+	if (*end || !(seconds >= 1e-6 && seconds <= 1e6)) {
+		diag_error(
+			"'%s' is not the length of an interval: give 0.000001 to 1000000 seconds",
+			arg);
+		return -EINVAL;
+	}
+	report_timeline.asked = llround(seconds * NSEC_PER_SEC);
+	return 0;
+}
+
 /* Names are left whole for a file or a pipe, where they may be searched for. */
 static size_t report_choose_width(void)
 {
@@ -76,7 +98,14 @@ static void report_warn(const struct profile *profile)
 	for (size_t i = 0; i < profile->nr_events; i++) {
 		const struct profile_event *event = &profile->events[i];
 
-		if (!event->doubt.cause)
+		/* A table has this in its heading. */
+		if (counter_is_shared(event->event) && report_json &&
+		    !input_quiet)
+			diag_info(
+				"%s is a shared counter: " COUNTER_SHARED_CAVEAT,
+				event->event->name);
+		/* A rate over time is as good without a window. */
+		if (!event->doubt.cause || report_over_time)
 			continue;
 		diag_warn(
 			"the profile of %s is likely to be only the time profile: %s",
@@ -87,11 +116,17 @@ static void report_warn(const struct profile *profile)
 
 static int report_print(struct out *out, struct replay *replay)
 {
-	struct profile profile = { .sort = report_sort };
+	struct profile profile = {
+		.sort = report_sort,
+		.timeline = report_over_time ? &report_timeline : NULL,
+	};
 	int err = profile_build(&profile, replay);
 
 	if (!err)
 		err = filter_explain(&replay->filter);
+	if (!err && report_over_time && !report_timeline.nr)
+		diag_warn(
+			"there is no timeline: that takes samples at two different times");
 	if (!err) {
 		report_warn(&profile);
 		if (report_json)
@@ -100,6 +135,7 @@ static int report_print(struct out *out, struct replay *replay)
 			table_print(out, &profile, &report_table);
 	}
 	profile_clear(&profile);
+	timeline_clear(&report_timeline);
 	return err;
 }
 
@@ -109,6 +145,7 @@ static int report_run(__maybe_unused int argc, __maybe_unused char **argv)
 	setlocale(LC_CTYPE, "C.UTF-8");
 	report_table.width = report_choose_width();
 	report_table.bare = input_quiet;
+	input_opts.progress = !input_quiet;
 	return input_run(report_print);
 }
 
@@ -117,6 +154,11 @@ static const struct option_spec report_options[] = {
 		  "what makes a row (comm,dso,symbol);\nalso pid, tid and cpu"),
 	OPT_PARSE(0, "format", "FORMAT", report_parse_format,
 		  "table (the default) or json"),
+	{ .name = "timeline",
+	  .arg = "SECONDS",
+	  .arg_optional = true,
+	  .help = "each event's rate over time, in intervals this long",
+	  .parse = report_parse_timeline },
 	OPT_FLAG('n', "show-nr-samples", &report_table.samples,
 		 "add each row's number of samples to the table"),
 	OPT_PARSE(0, "percent-limit", "N", report_parse_limit,
@@ -132,6 +174,8 @@ static const struct option_spec report_options[] = {
 static const struct command_example report_examples[] = {
 	{ "Show the heaviest functions", "softpmi report --percent-limit 1" },
 	{ "Split by program and binary", "softpmi report -s comm,dso" },
+	{ "See the power drawn in each tenth of a second",
+	  "softpmi report --timeline=0.1" },
 	{ "Name the functions of a stripped board",
 	  "softpmi report -i board.data --sysroot output/staging" },
 	{ "Profile a board that has no disk",

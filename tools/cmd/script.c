@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "cmd/input.h"
 #include "cmd/main.h"
@@ -25,6 +26,10 @@ static int script_print(struct out *out, struct replay *replay)
 
 static int script_run(__maybe_unused int argc, __maybe_unused char **argv)
 {
+	/* Progress would get in among lines that may reach the terminal. */
+	input_opts.progress = !input_quiet &&
+			      lseek(STDOUT_FILENO, 0, SEEK_CUR) >= 0 &&
+			      !isatty(STDOUT_FILENO);
 	return input_run(script_print);
 }
 

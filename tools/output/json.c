@@ -35,6 +35,17 @@ static void json_real(struct out *out, const char *key, double value)
 		out_puts(out, "null");
 }
 
+static void json_bool(struct out *out, const char *key, bool value)
+{
+	json_key(out, key);
+	out_puts(out, value ? "true" : "false");
+}
+
+static bool json_is_scaled(const struct perfdata_event *event)
+{
+	return event->unit || event->scale != 1;
+}
+
 static void json_print_field(struct out *out, const struct profile_key *key,
 			     enum profile_field field)
 {
@@ -57,6 +68,9 @@ static void json_print_row(struct out *out, const struct profile *profile,
 	}
 	json_integer(out, "samples", row->tally.samples);
 	json_integer(out, "weight", row->tally.weight);
+	if (json_is_scaled(event->event))
+		json_real(out, "value",
+			  row->tally.weight * event->event->scale);
 	json_real(out, "share", share.value);
 	json_real(out, "share_low", share.low);
 	json_real(out, "share_high", share.high);
@@ -81,9 +95,14 @@ static void json_print_summary(struct out *out, const struct profile *profile,
 	json_integer(out, "unsampled", info->unsampled);
 	json_integer(out, "throttled", event->throttled);
 	json_string(out, "time_profile_warning", event->doubt.cause);
-	if (event->event->unit) {
+	json_bool(out, "shared", counter_is_shared(event->event));
+	if (counter_is_shared(event->event))
+		json_integer(out, "idle", event->idle);
+	if (json_is_scaled(event->event)) {
 		json_string(out, "unit", event->event->unit);
 		json_real(out, "scale", event->event->scale);
+		json_real(out, "value",
+			  event->tally.weight * event->event->scale);
 	}
 	if (event->ratio.key) {
 		json_real(out, event->ratio.key,
@@ -91,6 +110,53 @@ static void json_print_summary(struct out *out, const struct profile *profile,
 		json_string(out, "numerator", event->ratio.numerator->name);
 		json_string(out, "denominator", event->ratio.denominator->name);
 	}
+}
+
+static void json_print_timeline(struct out *out,
+				const struct timeline *timeline,
+				const struct perfdata_event *event)
+{
+	json_key(out, "timeline");
+	out_putc(out, '[');
+	for (size_t i = 0; i < timeline->nr; i++) {
+		struct timeline_point point =
+			timeline_point(timeline, event, i);
+
+		out_printf(out, "%s\n  {\"time\": %.12g", i ? "," : "",
+			   point.time);
+		json_real(out, "duration", point.duration);
+		out_printf(out, ", \"weight\": %.0f", point.weight);
+		if (counter_is_shared(event))
+			out_printf(out, ", \"idle\": %.0f", point.idle);
+		json_real(out, "rate",
+			  point.weight * event->scale / point.duration);
+		out_putc(out, '}');
+	}
+	out_putc(out, ']');
+}
+
+static void json_print_marks(struct out *out, const struct timeline *timeline)
+{
+	json_integer(out, "marks_left_out", timeline->marks_left_out);
+	json_key(out, "marks");
+	out_putc(out, '[');
+	for (size_t i = 0; i < timeline->nr_marks; i++) {
+		const struct timeline_mark *mark = &timeline->marks[i];
+
+		out_printf(out, "%s\n {\"time\": %.12g", i ? "," : "",
+			   timeline_seconds(timeline, mark->begin));
+		json_string(out, "name", mark->name);
+		out_printf(out, ", \"pid\": %d, \"tid\": %d", (s32)mark->pid,
+			   (s32)mark->tid);
+		if (mark->span) {
+			json_real(out, "duration",
+				  (double)(mark->end - mark->begin) /
+					  NSEC_PER_SEC);
+			json_integer(out, "depth", mark->depth);
+		}
+		out_putc(out, '}');
+	}
+	out_putc(out, ']');
 }
 
 static void json_print_event(struct out *out, const struct profile *profile,
@@ -105,7 +171,10 @@ static void json_print_event(struct out *out, const struct profile *profile,
 		out_puts(out, i ? ",\n  " : "\n  ");
 		json_print_row(out, profile, event, event->rows[i]);
 	}
-	out_puts(out, "]}");
+	out_putc(out, ']');
+	if (profile->timeline)
+		json_print_timeline(out, profile->timeline, event->event);
+	out_putc(out, '}');
 }
 
 void json_print(struct out *out, const struct profile *profile)
@@ -114,8 +183,9 @@ void json_print(struct out *out, const struct profile *profile)
 
 	out_puts(out, "{\"lost\": ");
 	out_decimal(out, profile->lost, 0, ' ');
-	json_key(out, "damaged");
-	out_puts(out, profile->damaged ? "true" : "false");
+	json_bool(out, "damaged", profile->damaged);
+	if (profile->timeline)
+		json_print_marks(out, profile->timeline);
 	json_key(out, "events");
 	out_putc(out, '[');
 	for (size_t i = 0; i < profile->nr_events; i++) {

@@ -19,6 +19,7 @@ struct out *out_open(int fd)
 	struct out *out = xcalloc(1, sizeof(*out));
 
 	out->fd = fd;
+	out->color = term_has_color(fd);
 	return out;
 }
 

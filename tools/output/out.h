@@ -8,11 +8,12 @@
 
 #include <string.h>
 
-#include "util/base.h"
+#include "util/term.h"
 
 struct out {
 	int fd;
 	int error; /* an errno */
+	bool color;
 	size_t len;
 	char buffer[65536];
 };
@@ -46,6 +47,13 @@ static inline void out_puts(struct out *out, const char *text)
 static inline void out_putc(struct out *out, char c)
 {
 	out_write(out, &c, 1);
+}
+
+/* One of TERM_*, if the output has colour. */
+static inline void out_style(struct out *out, const char *style)
+{
+	if (out->color)
+		out_puts(out, style);
 }
 
 /* Right-aligned in @width columns, which is at most 20. */

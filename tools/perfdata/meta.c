@@ -154,15 +154,22 @@ static void meta_put_text(struct wire_buf *buf, u64 kind, u64 id,
 	wire_end_record(buf, start);
 }
 
-void perfdata_meta_put_updates(struct wire_buf *buf,
-			       const struct perfdata_events *events)
+void perfdata_meta_put_names(struct wire_buf *buf,
+			     const struct perfdata_events *events)
+{
+	for (size_t i = 0; i < events->nr; i++)
+		meta_put_text(buf, PERFDATA_UPDATE_NAME,
+			      events->event[i]->ids[0], events->event[i]->name);
+}
+
+void perfdata_meta_put_units(struct wire_buf *buf,
+			     const struct perfdata_events *events)
 {
 	for (size_t i = 0; i < events->nr; i++) {
 		const struct perfdata_event *event = events->event[i];
 		u64 id = event->ids[0];
 		size_t start;
 
-		meta_put_text(buf, PERFDATA_UPDATE_NAME, id, event->name);
 		meta_put_text(buf, PERFDATA_UPDATE_UNIT, id, event->unit);
 		if (event->scale == 1)
 			continue;

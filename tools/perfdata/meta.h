@@ -40,8 +40,10 @@ void perfdata_meta_free(struct perfdata_meta *meta);
 void perfdata_meta_put_attrs(struct wire_buf *buf,
 			     const struct perfdata_events *events);
 
-/* Append records with the events' names, units and scales. */
-void perfdata_meta_put_updates(struct wire_buf *buf,
-			       const struct perfdata_events *events);
+/* Append records with the events' names, or with their units and scales. */
+void perfdata_meta_put_names(struct wire_buf *buf,
+			     const struct perfdata_events *events);
+void perfdata_meta_put_units(struct wire_buf *buf,
+			     const struct perfdata_events *events);
 
 #endif /* SOFTPMI_PERFDATA_META_H */

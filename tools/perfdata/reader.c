@@ -14,6 +14,7 @@
 #include "perfdata/sorter.h"
 #include "util/alloc.h"
 #include "util/diag.h"
+#include "util/term.h"
 
 /* In the sorter, a record's tag is its event's index, or this for a mark. */
 #define READER_TAG_MARK PERFDATA_NONE
@@ -340,6 +341,13 @@ perfdata_reader_trailer(const struct perfdata_reader *reader)
 void perfdata_reader_drop_stacks(struct perfdata_reader *reader)
 {
 	reader->drop_stacks = true;
+}
+
+void perfdata_reader_show_progress(const struct perfdata_reader *reader)
+{
+	const struct perfdata_input *input = &reader->stream.input;
+
+	term_show_progress(input->offset, input->seekable ? input->size : 0);
 }
 
 bool perfdata_reader_damaged(const struct perfdata_reader *reader)

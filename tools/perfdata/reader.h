@@ -48,6 +48,9 @@ perfdata_reader_trailer(const struct perfdata_reader *reader);
 /* Leave call chains and user stacks out of samples, which is much faster. */
 void perfdata_reader_drop_stacks(struct perfdata_reader *reader);
 
+/* Show how far reading has got, as term_show_progress() does. */
+void perfdata_reader_show_progress(const struct perfdata_reader *reader);
+
 /* Whether anything so far was cut, garbled or left unfinished. */
 bool perfdata_reader_damaged(const struct perfdata_reader *reader);
 

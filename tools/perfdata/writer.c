@@ -69,7 +69,8 @@ static void writer_put_preamble(struct perfdata_writer *writer)
 		else
 			buf->size = start;
 	}
-	perfdata_meta_put_updates(buf, source->events);
+	perfdata_meta_put_names(buf, source->events);
+	perfdata_meta_put_units(buf, source->events);
 	perfdata_section_put_events(buf, source->events);
 	if (source->env->perf_clock.valid)
 		perfdata_section_put_clock(buf, writer->id,
@@ -112,6 +113,8 @@ static void writer_put_file_head(struct perfdata_writer *writer)
 	header->attr_size = attr_size + sizeof(ids);
 	header->data.offset = buf->size;
 	memcpy(buf->bytes, header, sizeof(*header));
+	/* No feature holds these, so perf needs them among the records. */
+	perfdata_meta_put_units(buf, events);
 }
 
 static bool writer_check_events(const struct perfdata_events *events, bool pipe)

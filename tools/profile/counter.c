@@ -87,9 +87,11 @@ static enum counter_kind counter_kind(const struct perfdata_env *env,
 	return counter_on_pmu(env, type, "msr") ? COUNTER_CLOCK : COUNTER_OTHER;
 }
 
-static bool counter_has_profile(const struct perfdata_event *event)
+/* A shared counter's rows are too loose to divide by, or to be divided. */
+static bool counter_has_ratio(const struct perfdata_event *event)
 {
 	return !(event->info.flags & PERFDATA_EVENT_SIDEBAND) &&
+	       !counter_is_shared(event) &&
 	       !(event->attr.type == PERF_TYPE_SOFTWARE &&
 		 event->attr.config == PERF_COUNT_SW_DUMMY);
 }
@@ -121,7 +123,7 @@ counter_partner(const struct perfdata_events *events,
 	for (size_t i = 0; i < events->nr; i++) {
 		const struct perfdata_event *other = events->event[i];
 
-		if (counter_has_profile(other) &&
+		if (counter_has_ratio(other) &&
 		    counter_comparable(&event->attr, &other->attr) &&
 		    (kind == COUNTER_OTHER || counter_kind(env, other) == kind))
 			return other;
@@ -136,8 +138,7 @@ struct counter_ratio counter_ratio(const struct perfdata_events *events,
 	const struct perfdata_event *instructions, *other;
 	enum counter_kind kind = counter_kind(env, event);
 
-	if (events->nr > COUNTER_MAX_RATIO_EVENTS ||
-	    !counter_has_profile(event))
+	if (events->nr > COUNTER_MAX_RATIO_EVENTS || !counter_has_ratio(event))
 		return (struct counter_ratio){};
 	instructions =
 		counter_partner(events, env, event, COUNTER_INSTRUCTIONS);
@@ -201,7 +202,7 @@ struct counter_doubt counter_doubt(const struct perfdata_events *events,
 				   const struct perfdata_event *event,
 				   double windowless)
 {
-	if (counter_follows_time(env, event))
+	if (counter_follows_time(env, event) || counter_is_shared(event))
 		return (struct counter_doubt){};
 	if (event->info.route == PERFDATA_ROUTE_GROUP)
 		return (struct counter_doubt){

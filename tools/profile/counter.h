@@ -5,6 +5,14 @@
 
 #include "perfdata/env.h"
 
+#define COUNTER_SHARED_CAVEAT \
+	"its split among CPUs and functions is correlation, not cause"
+
+static inline bool counter_is_shared(const struct perfdata_event *event)
+{
+	return event->info.flags & PERFDATA_EVENT_SHARED;
+}
+
 /* One event's weight over another's. */
 struct counter_ratio {
 	const char *key; /* for JSON; NULL if there is no ratio */

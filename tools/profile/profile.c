@@ -148,14 +148,19 @@ static struct profile_row *profile_row_of(struct profile_builder *builder,
 		tasks_get(&resolver->tasks, record->pid, record->tid);
 	struct frame frame = frame_of_sample(record);
 	const bool *by = builder->by;
+	const char *comm = task->comm;
 	struct location loc = {};
 	struct profile_key key;
 
-	if (by[PROFILE_DSO] || by[PROFILE_SYMBOL])
+	if (location_is_idle(record)) {
+		loc = location_idle;
+		comm = loc.symbol;
+	} else if (by[PROFILE_DSO] || by[PROFILE_SYMBOL]) {
 		resolver_locate(resolver, task, record->time, &frame,
 				by[PROFILE_SYMBOL], &loc);
+	}
 	key = (struct profile_key){
-		.comm = by[PROFILE_COMM] ? task->comm : NULL,
+		.comm = by[PROFILE_COMM] ? comm : NULL,
 		.dso = by[PROFILE_DSO] ? loc.dso : NULL,
 		.symbol = by[PROFILE_SYMBOL] ? loc.symbol : NULL,
 		.pid = by[PROFILE_PID] ? record->pid : 0,
@@ -208,6 +213,8 @@ static void profile_add_sample(struct profile_builder *builder,
 	earlier = event->bursts ? profile_join_burst(builder, row, record) : 0;
 	tally_add(&row->tally, weight, earlier);
 	tally_add(&event->tally, weight, earlier);
+	if (location_is_idle(record))
+		event->idle += weight;
 	if (!record->sample.weight)
 		event->windowless += weight;
 	else if (record->event->info.flags & PERFDATA_EVENT_WINDOW_WEIGHT)
@@ -264,10 +271,16 @@ int profile_build(struct profile *profile, struct replay *replay)
 	perfdata_reader_drop_stacks(replay->reader);
 	for (size_t i = 0; i < profile->sort.nr; i++)
 		builder->by[profile->sort.fields[i]] = true;
-	while ((ret = replay_next(replay, &record)) > 0)
+	while ((ret = replay_next(replay, &record)) > 0) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			profile_add_sample(builder, record);
+		if (profile->timeline)
+			timeline_note(profile->timeline, record,
+				      location_is_idle(record));
+	}
 	free(builder);
+	if (!ret && profile->timeline)
+		ret = timeline_finish(profile->timeline, replay->filter.first);
 
 	profile_add_events(profile, replay->reader);
 	for (size_t i = 0; i < profile->nr_events; i++)

@@ -6,6 +6,7 @@
 #include "profile/counter.h"
 #include "profile/replay.h"
 #include "profile/tally.h"
+#include "profile/timeline.h"
 
 /* What tells rows apart. */
 enum profile_field {
@@ -42,6 +43,7 @@ struct profile_event {
 	struct tally tally;
 	struct profile_row **rows; /* heaviest first */
 	size_t nr_rows, cap_rows;
+	u64 idle; /* the weight of a shared counter's idle CPUs */
 	u64 throttled;
 	struct counter_ratio ratio;
 	struct counter_doubt doubt;
@@ -52,9 +54,11 @@ struct profile_event {
 	bool bursts;
 };
 
-/* Starts zeroed, but for @sort. */
+/* Starts zeroed, but for the first group of members. */
 struct profile {
 	struct profile_sort sort;
+	struct timeline *timeline; /* to fill in as well, or NULL */
+
 	struct profile_event *events; /* by the event's index */
 	size_t nr_events, cap_events;
 	u64 lost;

@@ -5,6 +5,9 @@
 
 #include "profile/replay.h"
 #include "util/alloc.h"
+#include "util/term.h"
+
+#define REPLAY_PROGRESS_RECORDS 1024
 
 struct replay *replay_open(const struct replay_opts *opts)
 {
@@ -61,11 +64,15 @@ int replay_next(struct replay *replay, const struct perfdata_record **record)
 	int ret;
 
 	while ((ret = perfdata_reader_next(replay->reader, record)) > 0) {
+		if (!(replay->nr_records++ % REPLAY_PROGRESS_RECORDS) &&
+		    replay->opts.progress)
+			perfdata_reader_show_progress(replay->reader);
 		if ((*record)->type != PERF_RECORD_SAMPLE)
 			replay_note(replay, *record);
 		if (!filtered || filter_passes(&replay->filter, *record))
-			break;
+			return ret;
 	}
+	term_hide_progress();
 	return ret;
 }
 
@@ -94,6 +101,7 @@ u64 replay_throttled(const struct replay *replay,
 
 void replay_close(struct replay *replay)
 {
+	term_hide_progress();
 	resolver_clear(&replay->resolver);
 	filter_clear(&replay->filter);
 	hashmap_clear(&replay->throttles);

@@ -10,6 +10,7 @@ struct replay_opts {
 	const char *input; /* "-" for standard input */
 	struct namer_opts namer;
 	struct filter_opts filter;
+	bool progress; /* show it on a terminal */
 };
 
 struct replay {
@@ -17,6 +18,7 @@ struct replay {
 	struct perfdata_reader *reader;
 	struct resolver resolver;
 	struct filter filter;
+	u64 nr_records;
 
 	u64 lost_in_rings; /* by LOST records */
 	u64 lost_in_hardware; /* by the kernel's LOST_SAMPLES records */

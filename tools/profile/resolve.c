@@ -5,6 +5,13 @@
 
 const char *const location_unknown = "[unknown]";
 
+static const char location_idle_name[] = "[idle]";
+const struct location location_idle = {
+	.dso = location_idle_name,
+	.dso_name = location_idle_name,
+	.symbol = location_idle_name,
+};
+
 void resolver_init(struct resolver *resolver, const struct namer_opts *opts,
 		   const struct perfdata_reader *reader)
 {

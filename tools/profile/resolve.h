@@ -20,6 +20,17 @@ struct location {
 /* The dso and the symbol of a location that has none. */
 extern const char *const location_unknown;
 
+/* Where a shared counter's samples of an idle CPU are shown. */
+extern const struct location location_idle;
+
+/* Tasks outside the recorder's pid namespace have pid 0 too. */
+static inline bool location_is_idle(const struct perfdata_record *record)
+{
+	return !record->pid &&
+	       record->event->info.flags & PERFDATA_EVENT_SHARED &&
+	       frame_of_sample(record).cpumode != PERF_RECORD_MISC_USER;
+}
+
 struct resolver {
 	struct tasks tasks;
 	struct namer *namer;

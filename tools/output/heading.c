@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <math.h>
+
+#include "output/heading.h"
+
+/* A ratio of fewer samples than this is noise. */
+#define HEADING_MIN_RATIO_SAMPLES 5
+
+bool heading_print_lost(struct out *out, const struct profile *profile)
+{
+	if (profile->lost)
+		out_printf(
+			out,
+			"%s record%s lost; the shares are of those that remain\n",
+			figure_grouped(profile->lost).str,
+			figure_plural(profile->lost));
+	return profile->lost;
+}
+
+struct figure heading_ratio(const struct profile *profile,
+			    const struct profile_event *event,
+			    const struct profile_row *row)
+{
+	struct profile_ratio ratio = profile_ratio(profile, event, row);
+
+	if (ratio.samples < HEADING_MIN_RATIO_SAMPLES || isnan(ratio.value))
+		return (struct figure){ "-" };
+	return figure_brief(ratio.value, false);
+}
+
+/* In full: "1,234" or "12.3456 Joules". */
+static void heading_print_amount(struct out *out,
+				 const struct perfdata_event *event, u64 weight)
+{
+	double value = weight * event->scale;
+
+	if (value < 1e19 && (value >= 1e5 || value == floor(value)))
+		out_puts(out,
+			 figure_grouped(event->scale == 1 ? weight :
+							    (u64)round(value))
+				 .str);
+	else
+		out_printf(out, "%.6g", value);
+	if (event->unit) {
+		out_putc(out, ' ');
+		out_escaped(out, event->unit);
+	}
+}
+
+static void heading_print_weight(struct out *out,
+				 const struct perfdata_event *event, u64 weight)
+{
+	u64 total = event->info.total;
+
+	out_puts(out, "Weight ");
+	heading_print_amount(out, event, weight);
+	if (event->info.flags & PERFDATA_EVENT_HAS_TOTAL && total) {
+		out_printf(out, ", %.1f%% of the counter's total of ",
+			   100.0 * weight / total);
+		heading_print_amount(out, event, total);
+	} else if (event->info.flags & PERFDATA_EVENT_HAS_TOTAL) {
+		out_puts(out, "; the counter's total is 0");
+	}
+	out_putc(out, '\n');
+}
+
+static void heading_print_shared(struct out *out,
+				 const struct profile_event *event)
+{
+	out_puts(out, "Idle ");
+	heading_print_amount(out, event->event, event->idle);
+	out_printf(out, ", %.1f%% of the weight\n",
+		   100.0 * event->idle / (event->tally.weight ?: 1));
+	out_puts(out, "Shared counter: " COUNTER_SHARED_CAVEAT "\n");
+}
+
+static void heading_print_ratio(struct out *out, const struct profile *profile,
+				const struct profile_event *event)
+{
+	const struct counter_ratio *ratio = &event->ratio;
+
+	out_printf(out, "%s %s overall: ", ratio->title,
+		   heading_ratio(profile, event, NULL).str);
+	out_escaped(out, ratio->numerator->name);
+	out_puts(out, ratio->factor == 1 ? " / " : " per 1,000 ");
+	out_escaped(out, ratio->denominator->name);
+	out_putc(out, '\n');
+}
+
+static void heading_print_title(struct out *out, const struct profile *profile,
+				const struct profile_event *event)
+{
+	u32 route = event->event->info.route;
+
+	out_style(out, TERM_BOLD);
+	out_escaped(out, event->event->name);
+	out_style(out, TERM_PLAIN);
+	out_printf(out, ": %s sample%s",
+		   figure_grouped(event->tally.samples).str,
+		   figure_plural(event->tally.samples));
+	if (profile->partial)
+		out_puts(out, " in the chosen part");
+	if (route != PERFDATA_ROUTE_UNKNOWN)
+		out_printf(out, ", %s route", perfdata_route_name(route));
+	if (event->throttled)
+		out_printf(out, ", throttled %s time%s",
+			   figure_grouped(event->throttled).str,
+			   figure_plural(event->throttled));
+	out_putc(out, '\n');
+}
+
+void heading_print(struct out *out, const struct profile *profile,
+		   const struct profile_event *event)
+{
+	const struct perfdata_event_info *info = &event->event->info;
+
+	heading_print_title(out, profile, event);
+	if (event->nr_rows || info->flags & PERFDATA_EVENT_HAS_TOTAL)
+		heading_print_weight(out, event->event, event->tally.weight);
+	if (info->unsampled) {
+		heading_print_amount(out, event->event, info->unsampled);
+		out_puts(out, " of the count is in no sample\n");
+	}
+	if (info->late_tasks)
+		out_printf(out,
+			   "%s task%s ran for a while before being sampled\n",
+			   figure_grouped(info->late_tasks).str,
+			   figure_plural(info->late_tasks));
+	if (event->nr_rows && counter_is_shared(event->event))
+		heading_print_shared(out, event);
+	if (event->ratio.key)
+		heading_print_ratio(out, profile, event);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The lines above an event's table, which say what it is a table of. */
+#ifndef SOFTPMI_OUTPUT_HEADING_H
+#define SOFTPMI_OUTPUT_HEADING_H
+
+#include "output/figure.h"
+#include "output/out.h"
+#include "profile/profile.h"
+
+/* Says how many records were lost. False, and silent, if none were. */
+bool heading_print_lost(struct out *out, const struct profile *profile);
+
+void heading_print(struct out *out, const struct profile *profile,
+		   const struct profile_event *event);
+
+/* profile_ratio(), or "-" where that would be noise. */
+struct figure heading_ratio(const struct profile *profile,
+			    const struct profile_event *event,
+			    const struct profile_row *row);
+
+#endif /* SOFTPMI_OUTPUT_HEADING_H */
