@@ -13,7 +13,7 @@
 
 #include "calibrate.h"
 #include "compat.h"
-#include "source.h"
+#include "counter.h"
 
 /* Windows of each length. Medians hide those that something else disturbed. */
 #define ROUNDS 7

@@ -11,6 +11,7 @@
 #include "clock.h"
 #include "clockdev.h"
 #include "compat.h"
+#include "ioctl.h"
 
 /* Freed with its device's last reference. An open file holds the module. */
 struct clockdev {
@@ -37,17 +38,9 @@ static long clockdev_offset(struct softpmi_clock_offset __user *user)
 {
 	struct softpmi_clock_offset offset;
 	const struct softpmi_clock *clock;
-	u32 size;
 	int err;
 
-	if (get_user(size, &user->size))
-		return -EFAULT;
-	if (size < offsetofend(struct softpmi_clock_offset, after))
-		return -EINVAL;
-	if (size > PAGE_SIZE)
-		return -E2BIG;
-
-	err = copy_struct_from_user(&offset, sizeof(offset), user, size);
+	err = softpmi_ioctl_fetch(&offset, sizeof(offset), user);
 	if (err)
 		return err;
 

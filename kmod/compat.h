@@ -6,9 +6,11 @@
 #ifndef SOFTPMI_COMPAT_H
 #define SOFTPMI_COMPAT_H
 
+#include <linux/device.h>
 #include <linux/hrtimer.h>
 #include <linux/perf_event.h>
 #include <linux/sched/signal.h>
+#include <linux/topology.h>
 #include <linux/version.h>
 
 #if KERNEL_VERSION(5, 10, 0) > LINUX_VERSION_CODE
@@ -146,6 +148,97 @@ static inline void compat_pmu_unregister(struct pmu *pmu)
 #endif
 	perf_pmu_unregister(pmu);
 }
+
+/*
+ * The core offers generic events to its list of PMUs in order. Now a new PMU goes
+ * to the front of it. Before, only one with no name did, so there a nameless twin
+ * stands in. Unregistering deletes its device, which the core did not give it.
+ */
+struct compat_pmu_front {
+#ifndef HAVE_NEW_PMU_FIRST
+	struct pmu twin;
+#endif
+};
+
+static inline int compat_pmu_front_add(struct compat_pmu_front *front,
+				       const struct pmu *pmu)
+{
+#ifndef HAVE_NEW_PMU_FIRST
+	struct device *dev = root_device_register("softpmi-takeover");
+	int err;
+
+	if (IS_ERR(dev))
+		return PTR_ERR(dev);
+
+	front->twin = (struct pmu){
+		.module = pmu->module,
+		.dev = dev,
+		.task_ctx_nr = pmu->task_ctx_nr,
+		.capabilities = pmu->capabilities,
+		.event_init = pmu->event_init,
+		.add = pmu->add,
+		.del = pmu->del,
+		.start = pmu->start,
+		.stop = pmu->stop,
+		.read = pmu->read,
+	};
+	err = perf_pmu_register(&front->twin, NULL, -1);
+	if (err)
+		root_device_unregister(dev);
+	return err;
+#else
+	return 0;
+#endif
+}
+
+static inline void compat_pmu_front_remove(struct compat_pmu_front *front)
+{
+#ifndef HAVE_NEW_PMU_FIRST
+	compat_pmu_unregister(&front->twin);
+#endif
+}
+
+/* Copy the words that tell a PMU what to count. */
+static inline void compat_attr_copy_config(struct perf_event_attr *to,
+					   const struct perf_event_attr *from)
+{
+	to->config = from->config;
+	to->config1 = from->config1;
+	to->config2 = from->config2;
+#ifdef PERF_ATTR_SIZE_VER8
+	to->config3 = from->config3;
+#endif
+}
+
+/* Have the core wake the event's readers and send its pending signal. */
+static inline void compat_event_wake(struct perf_event *event)
+{
+	event->pending_wakeup = 1;
+#ifdef HAVE_PENDING_IRQ
+	irq_work_queue(&event->pending_irq);
+#else
+	irq_work_queue(&event->pending);
+#endif
+}
+
+/* Have the core disable the event, which runs here, after this interrupt. */
+static inline void compat_event_disable_soon(struct perf_event *event)
+{
+#if defined(HAVE_PENDING_DISABLE_IRQ)
+	event->pending_disable = 1;
+	irq_work_queue(&event->pending_disable_irq);
+#elif defined(HAVE_PENDING_IRQ)
+	event->pending_disable = 1;
+	irq_work_queue(&event->pending_irq);
+#else
+	WRITE_ONCE(event->pending_disable, smp_processor_id());
+	irq_work_queue(&event->pending);
+#endif
+}
+
+#ifndef topology_cluster_cpumask
+#define topology_cluster_cpumask(cpu) cpumask_of(cpu)
+#endif
 
 #ifndef HAVE_POSIX_CLOCK_CONTEXT
 #define posix_clock_context posix_clock

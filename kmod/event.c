@@ -3,16 +3,16 @@
  * Events. They program no hardware: one notes its source's value when it is
  * scheduled in and takes differences.
  */
-#include <linux/capability.h>
-#include <linux/device.h>
+#include <linux/math64.h>
 #include <linux/slab.h>
 
 #include "../uapi/softpmi.h"
 #include "clock.h"
 #include "event.h"
+#include "pmu.h"
+#include "source.h"
+#include "takeover.h"
 #include "tick.h"
-
-#define TERM_MASK(term) SOFTPMI_TERM_PREP(term, ~0ULL)
 
 /*
  * What an event shares with all that inherit from it; each holds a reference in
@@ -52,81 +52,6 @@ void softpmi_event_destroy(struct perf_event *event)
 		softpmi_source_defer(&family->free_work);
 }
 
-/*
- * Whether @type is that of the built-in PMU @name. The core's list of PMUs is
- * private, but they are all devices on our own PMU's bus.
- */
-static bool type_is_pmu(const struct pmu *self, u32 type, const char *name)
-{
-	struct device *dev;
-	bool same;
-
-	dev = self->dev ? bus_find_device_by_name(self->dev->bus, NULL, name) :
-			  NULL;
-	if (!dev)
-		return false;
-
-	same = ((struct pmu *)dev_get_drvdata(dev))->type == type;
-	put_device(dev);
-	return same;
-}
-
-static int event_check(struct perf_event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	u32 type = SOFTPMI_TERM_GET(attr, source_type);
-	u32 window_ns = SOFTPMI_TERM_GET(attr, window);
-
-	/* A source counts a whole CPU, whoever else has it open already. */
-	if (!perfmon_capable())
-		return -EACCES;
-
-	if (attr->config1 & ~TERM_MASK(source_type) ||
-	    attr->config2 & ~(TERM_MASK(window) | TERM_MASK(nowindow) |
-			      TERM_MASK(nojitter)))
-		return -EINVAL;
-
-	if (window_ns > SOFTPMI_WINDOW_MAX_NS ||
-	    (window_ns && SOFTPMI_TERM_GET(attr, nowindow)))
-		return -EINVAL;
-
-	if (type == attr->type || type == PERF_TYPE_TRACEPOINT ||
-	    type == PERF_TYPE_BREAKPOINT ||
-	    type_is_pmu(event->pmu, type, "kprobe") ||
-	    type_is_pmu(event->pmu, type, "uprobe"))
-		return -EOPNOTSUPP;
-
-	if (has_branch_stack(event) || attr->precise_ip ||
-	    (compat_event_has_sigtrap(event) &&
-	     !IS_ENABLED(CONFIG_EVENT_TRACING)) ||
-	    (window_ns && !compat_timers_are_precise()))
-		return -EOPNOTSUPP;
-
-	return 0;
-}
-
-static struct softpmi_source *event_get_source(struct perf_event *event)
-{
-	const struct perf_event_attr *attr = &event->attr;
-	struct perf_event_attr source;
-
-	memset(&source, 0, sizeof(source));
-	source.size = sizeof(source);
-	source.type = SOFTPMI_TERM_GET(attr, source_type);
-	source.config = SOFTPMI_TERM_GET(attr, event);
-	source.pinned = 1;
-	source.disabled = 1;
-	source.exclude_user = attr->exclude_user;
-	source.exclude_kernel = attr->exclude_kernel;
-	source.exclude_hv = attr->exclude_hv;
-	source.exclude_host = attr->exclude_host;
-	source.exclude_guest = attr->exclude_guest;
-
-	return softpmi_source_get(&source, event->cpu,
-				  is_sampling_event(event) &&
-					  !SOFTPMI_TERM_GET(attr, nowindow));
-}
-
 /* A sibling is inherited with its leader, or alone once the leader is closed. */
 static unsigned int event_nr_lanes(struct perf_event *event)
 {
@@ -161,9 +86,15 @@ static struct softpmi_ticks *event_get_ticks(struct perf_event *event,
 static struct softpmi_family *family_create(struct perf_event *event)
 {
 	unsigned int i, nr = event_nr_lanes(event);
+	struct softpmi_request request;
 	struct softpmi_family *family;
-	int err = -ENOMEM;
+	int err;
 
+	err = softpmi_request_make(&request, event);
+	if (err)
+		return ERR_PTR(err);
+
+	err = -ENOMEM;
 	family =
 		kvzalloc(struct_size(family, samplers, nr), GFP_KERNEL_ACCOUNT);
 	if (!family)
@@ -175,12 +106,11 @@ static struct softpmi_family *family_create(struct perf_event *event)
 			goto err_free;
 	}
 
-	family->source = event_get_source(event);
-	if (IS_ERR(family->source)) {
-		err = PTR_ERR(family->source);
+	err = softpmi_source_get(&request);
+	if (err)
 		goto err_ticks;
-	}
 
+	family->source = request.source;
 	refcount_set(&family->refs, 1);
 	INIT_WORK(&family->free_work, family_free);
 	family->cpu = event->cpu;
@@ -198,19 +128,18 @@ err_free:
 int softpmi_event_init(struct perf_event *event)
 {
 	struct softpmi_family *family;
-	int err;
-
-	/* Before any lock: the core offers our own kernel counters here too. */
-	if (event->attr.type != event->pmu->type)
-		return -ENOENT;
 
 	if (event->parent) {
+		if (!softpmi_event_is_ours(event->parent))
+			return -ENOENT;
+
 		family = event->parent->pmu_private;
 		refcount_inc(&family->refs);
 	} else {
-		err = event_check(event);
-		if (err)
-			return err;
+		/* The core offers every event here, our own counters included. */
+		if (event->attr.type != softpmi_pmu.type &&
+		    !softpmi_takeover_wants(event))
+			return -ENOENT;
 
 		family = family_create(event);
 		if (IS_ERR(family))
@@ -254,6 +183,19 @@ void softpmi_event_update(struct perf_event *event)
 		event_count(event);
 }
 
+/* A shared counter is read about as often as the event ticks. */
+static noinline void event_join_domain(struct perf_event *event,
+				       struct softpmi_share *share)
+{
+	struct softpmi_family *family = event->pmu_private;
+	u64 period = event->attr.sample_period;
+	u32 interval_ns = NSEC_PER_MSEC;
+
+	if (family->ticks && family->samplers[0].freq)
+		interval_ns = div64_u64(NSEC_PER_SEC, period ?: 1);
+	softpmi_domain_join(share, interval_ns);
+}
+
 void softpmi_event_start(struct perf_event *event, int flags)
 {
 	struct softpmi_family *family = event->pmu_private;
@@ -271,6 +213,8 @@ void softpmi_event_start(struct perf_event *event, int flags)
 	local64_set(&event->hw.prev_count, value);
 	barrier(); /* an NMI may read the event from here on */
 	event->hw.state = 0;
+	if (unlikely(family->source->traits.shared))
+		event_join_domain(event, &counter->share);
 	if (!family->ticks)
 		return;
 
@@ -298,6 +242,10 @@ void softpmi_event_stop(struct perf_event *event, int flags)
 	if (event->hw.state & PERF_HES_STOPPED)
 		return;
 
+	if (unlikely(family->source->traits.shared))
+		softpmi_domain_leave(
+			&this_cpu_ptr(family->source->counters)->share);
+
 	value = event_count(event);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 	if (!family->ticks)
@@ -313,6 +261,13 @@ void softpmi_event_stop(struct perf_event *event, int flags)
 
 int softpmi_event_add(struct perf_event *event, int flags)
 {
+#ifdef CONFIG_CGROUP_PERF
+	struct softpmi_family *family = event->pmu_private;
+
+	/* The core sets ->cgrp too late for event_init() to refuse this. */
+	if (unlikely(event->cgrp && family->source->traits.shared))
+		return -EOPNOTSUPP;
+#endif
 	if (flags & PERF_EF_START)
 		softpmi_event_start(event, flags);
 	perf_event_update_userpage(event);

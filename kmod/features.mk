@@ -11,6 +11,10 @@ softpmi-features := \
 	$(call softpmi-probe,perf_event.h,union perf_sample_weight,HAVE_WEIGHT_UNION) \
 	$(call softpmi-probe,perf_event.h,\<lost_samples;,HAVE_LOST_SAMPLES) \
 	$(call softpmi-probe,perf_event.h,\<pending_task;,HAVE_SIGTRAP) \
+	$(call softpmi-probe,perf_event.h,\<pending_irq;,HAVE_PENDING_IRQ) \
+	$(call softpmi-probe,perf_event.h,\<pending_disable_irq;,HAVE_PENDING_DISABLE_IRQ) \
+	$(call softpmi-probe,perf_event.h,\<orig_type;,HAVE_NEW_PMU_FIRST) \
+	$(call softpmi-probe,perf_event.h,PERF_PMU_SCOPE_NONE,HAVE_PMU_SCOPE) \
 	$(call softpmi-probe,sched.h,perf_event_ctxp\[,HAVE_TASK_CONTEXT_ARRAY) \
 	$(call softpmi-probe,posix-clock.h,posix_clock_context,HAVE_POSIX_CLOCK_CONTEXT) \
 	$(call softpmi-probe,device/class.h,devnode..const,HAVE_DEVNODE_CONST)

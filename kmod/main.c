@@ -5,14 +5,20 @@
 #include "calibrate.h"
 #include "clock.h"
 #include "clockdev.h"
+#include "control.h"
 #include "pmu.h"
 #include "source.h"
+#include "takeover.h"
 
 static int __init softpmi_init(void)
 {
 	int err;
 
 	softpmi_calibrate_init();
+
+	err = softpmi_takeover_init();
+	if (err)
+		return err;
 
 	err = softpmi_source_init();
 	if (err)
@@ -30,8 +36,14 @@ static int __init softpmi_init(void)
 	if (err)
 		goto err_clockdev;
 
+	err = softpmi_control_init();
+	if (err)
+		goto err_pmu;
+
 	return 0;
 
+err_pmu:
+	softpmi_pmu_exit();
 err_clockdev:
 	softpmi_clockdev_exit();
 err_clock:
@@ -44,6 +56,7 @@ module_init(softpmi_init);
 
 static void __exit softpmi_exit(void)
 {
+	softpmi_control_exit();
 	softpmi_pmu_exit();
 	softpmi_clockdev_exit();
 	softpmi_clock_exit();

@@ -33,7 +33,7 @@ static ssize_t format_show(struct device *dev, struct device_attribute *attr,
 		  ->attr.attr)
 
 static struct attribute *format_attrs[] = {
-	FORMAT(event),	  FORMAT(source_type), FORMAT(window),
+	FORMAT(event),	  FORMAT(source_type), FORMAT(source), FORMAT(window),
 	FORMAT(nowindow), FORMAT(nojitter),    NULL,
 };
 

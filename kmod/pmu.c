@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The softpmi PMU. */
+#include <linux/device.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
@@ -17,7 +18,7 @@ static const struct attribute_group *pmu_groups[] = {
 	&softpmi_sysfs_stats_group,    NULL
 };
 
-static struct pmu softpmi_pmu = {
+struct pmu softpmi_pmu = {
 	.module = THIS_MODULE,
 	.task_ctx_nr = perf_sw_context,
 	/* Samples come from an ordinary interrupt, so any clock is safe. */
@@ -31,13 +32,52 @@ static struct pmu softpmi_pmu = {
 	.read = softpmi_event_update,
 };
 
+static struct compat_pmu_front pmu_front;
+
 int __init softpmi_pmu_init(void)
 {
+	int err;
+
 	softpmi_names_init();
-	return perf_pmu_register(&softpmi_pmu, SOFTPMI_PMU_NAME, -1);
+	err = perf_pmu_register(&softpmi_pmu, SOFTPMI_PMU_NAME, -1);
+	if (err)
+		return err;
+
+	/* Takeover needs the core to ask us before the CPU's PMU. */
+	err = compat_pmu_front_add(&pmu_front, &softpmi_pmu);
+	if (err)
+		compat_pmu_unregister(&softpmi_pmu);
+	return err;
 }
 
 void softpmi_pmu_exit(void)
 {
+	compat_pmu_front_remove(&pmu_front);
 	compat_pmu_unregister(&softpmi_pmu);
+}
+
+/*
+ * Whether @type is that of the built-in PMU @name. The core's list of PMUs is
+ * private, but they are all devices on our own PMU's bus.
+ */
+static bool type_is_pmu(u32 type, const char *name)
+{
+	struct device *dev;
+	bool same;
+
+	dev = bus_find_device_by_name(softpmi_pmu.dev->bus, NULL, name);
+	if (!dev)
+		return false;
+
+	same = ((struct pmu *)dev_get_drvdata(dev))->type == type;
+	put_device(dev);
+	return same;
+}
+
+/* Even to create an event of some PMUs would do more than count. */
+bool softpmi_pmu_can_be_source(u32 type)
+{
+	return type != softpmi_pmu.type && type != PERF_TYPE_TRACEPOINT &&
+	       type != PERF_TYPE_BREAKPOINT && !type_is_pmu(type, "kprobe") &&
+	       !type_is_pmu(type, "uprobe");
 }

@@ -2,7 +2,12 @@
 #ifndef SOFTPMI_PMU_H
 #define SOFTPMI_PMU_H
 
+#include <linux/perf_event.h>
+
+extern struct pmu softpmi_pmu;
+
 int softpmi_pmu_init(void);
 void softpmi_pmu_exit(void);
+bool softpmi_pmu_can_be_source(u32 type);
 
 #endif /* SOFTPMI_PMU_H */

@@ -16,6 +16,7 @@ static void sample_drop(struct perf_event *event, u64 nr)
 	compat_event_add_lost(event, nr);
 }
 
+#ifdef CONFIG_EVENT_TRACING
 /*
  * Take one sample through the core's own overflow path, which sends signals, runs
  * BPF programs and counts down PERF_EVENT_IOC_REFRESH. The only exported way in is
@@ -25,7 +26,6 @@ static void sample_drop(struct perf_event *event, u64 nr)
 bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 			     u64 weight)
 {
-#ifdef CONFIG_EVENT_TRACING
 	struct hlist_head head = { .first = &event->hlist_entry };
 	bool last = atomic_read(&event->event_limit) == 1;
 	/* The core stamps it as a trace entry. With its size, it fills whole words. */
@@ -45,10 +45,30 @@ bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 	/* This puts the recursion context back. */
 	perf_tp_event(0, weight, raw, sizeof(raw), regs, &head, context, NULL);
 	return !last;
-#else
-	return false;
-#endif
 }
+#else
+/*
+ * Without tracing there is no way into the core's overflow path. The core then
+ * refuses BPF programs, and we refuse sigtrap. SIGIO and the refresh count are set
+ * on an open event, where a PMU cannot refuse them, so they are served here.
+ */
+bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
+			     u64 weight)
+{
+	bool last = !atomic_dec_if_positive(&event->event_limit);
+	struct perf_sample_data data;
+
+	perf_sample_data_init(&data, 0, weight);
+	READ_ONCE(event->overflow_handler)(event, &data, regs);
+
+	event->pending_kill = last ? POLL_HUP : POLL_IN;
+	if (last)
+		compat_event_disable_soon(event);
+	if (READ_ONCE((event->parent ?: event)->fasync))
+		compat_event_wake(event);
+	return !last;
+}
+#endif
 
 /*
  * Write one sample for each quanta->size events, as a counter that overflows

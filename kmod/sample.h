@@ -12,11 +12,9 @@ bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 /* Whether a sample must do more than go to the ring. It can change at any time. */
 static inline bool softpmi_sample_needs_core(struct perf_event *event)
 {
-	return IS_ENABLED(CONFIG_EVENT_TRACING) &&
-	       (atomic_read(&event->event_limit) ||
-		READ_ONCE((event->parent ?: event)->fasync) ||
-		compat_event_has_sigtrap(event) ||
-		compat_event_has_prog(event));
+	return atomic_read(&event->event_limit) ||
+	       READ_ONCE((event->parent ?: event)->fasync) ||
+	       compat_event_has_sigtrap(event) || compat_event_has_prog(event);
 }
 
 /*

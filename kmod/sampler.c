@@ -51,9 +51,10 @@ void softpmi_sampler_bind(struct softpmi_sampler *sampler,
 	bool weighted = sampler->freq && attr->sample_type & PERF_SAMPLE_PERIOD;
 
 	sampler->counter = counter;
-	sampler->bound = READ_ONCE(counter->event);
-	sampler->windows = !sampler->nowindow && cal->min_window_ns &&
-			   (sampler->fixed_window_ns || !counter->follows_time);
+	sampler->bound = READ_ONCE(counter->event) || counter->share.domain;
+	sampler->windows =
+		!sampler->nowindow && cal->min_window_ns &&
+		(sampler->fixed_window_ns || !counter->traits.follows_time);
 	sampler->learns_residue = cal->irq_events && !sampler->fixed_window_ns;
 	sampler->needs_rate = sampler->windows || !weighted;
 	sampler->direct = weighted && !(attr->sample_type & PERF_SAMPLE_READ) &&
@@ -144,6 +145,10 @@ static void sampler_pace(struct softpmi_sampler *sampler, u32 elapsed_ns)
 static u64 sampler_weigh_idle(struct softpmi_sampler *sampler,
 			      const struct softpmi_moment *moment, u64 change)
 {
+	/* A shared counter's change was divided by busy time already. */
+	if (sampler->counter->share.domain)
+		return max_t(s64, sampler->ledger.owed, 0);
+
 	if (!sampler->saw_task) {
 		sampler->idle_change = change;
 		return change;
@@ -151,7 +156,8 @@ static u64 sampler_weigh_idle(struct softpmi_sampler *sampler,
 
 	if (change && ++sampler->idle_misses > IDLE_PATIENCE)
 		return softpmi_ledger_weigh_change(&sampler->ledger, change);
-	if (sampler->idle_change == U64_MAX && !sampler->counter->follows_time)
+	if (sampler->idle_change == U64_MAX &&
+	    !sampler->counter->traits.follows_time)
 		return 0;
 	return min(change, sampler->idle_change);
 }
@@ -206,7 +212,7 @@ static struct pt_regs *sampler_divert(struct softpmi_sampler *sampler,
 	struct pt_regs *regs = NULL;
 
 	/* The counter includes this code, so the weight is its share. */
-	if (!sampler->counter->filters || moment->idle)
+	if (!sampler->counter->traits.filters || moment->idle)
 		return NULL;
 
 	/*

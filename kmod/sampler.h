@@ -4,10 +4,10 @@
 
 #include <linux/perf_event.h>
 
+#include "counter.h"
 #include "ledger.h"
 #include "residue.h"
 #include "sample.h"
-#include "source.h"
 
 /* What a tick tells each of its samplers. */
 struct softpmi_moment {

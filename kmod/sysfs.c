@@ -7,6 +7,7 @@
 #include "limit.h"
 #include "stats.h"
 #include "sysfs.h"
+#include "takeover.h"
 
 DEFINE_PER_CPU(struct softpmi_stats, softpmi_stats);
 
@@ -61,7 +62,21 @@ static ssize_t default_clock_store(struct device *dev,
 }
 static DEVICE_ATTR_RW(default_clock);
 
+static ssize_t takeover_show(struct device *dev, struct device_attribute *attr,
+			     char *buf)
+{
+	return sysfs_emit(buf, "%s\n", softpmi_takeover_mode_name());
+}
+
+static ssize_t takeover_store(struct device *dev, struct device_attribute *attr,
+			      const char *buf, size_t len)
+{
+	return softpmi_takeover_set_mode(buf) ?: len;
+}
+static DEVICE_ATTR_RW(takeover);
+
 static struct attribute *settings_attrs[] = {
+	&dev_attr_takeover.attr,
 	&dev_attr_default_clock.attr,
 	&dev_attr_max_rate.attr,
 	&dev_attr_max_cpu_percent.attr,

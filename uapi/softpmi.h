@@ -68,7 +68,8 @@
 
 /*
  * Set this in attr.config2 of a hardware, cache or raw event to keep it from
- * being taken over. The CPU's own PMU ignores the bit.
+ * being taken over. Arm's PMU drivers ignore the bit; others may not, and their
+ * events are never taken over.
  */
 #define SOFTPMI_NO_TAKEOVER (1ULL << 63)
 

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which CPU reads a shared counter.
+ *
+ * Most drivers move a new event to that CPU themselves. The rest, and those that
+ * leave it to the core by naming a scope, only list the owners in their cpumask
+ * file. An event elsewhere would count the same things again, and would die with
+ * its CPU where the owner's is moved.
+ */
+#include <linux/cpumask.h>
+#include <linux/device.h>
+#include <linux/gfp.h>
+
+#include "compat.h"
+#include "owner.h"
+
+static struct device_attribute *
+owner_find_file(const struct attribute_group *const *groups)
+{
+	struct attribute *const *attr;
+
+	for (; groups && *groups; groups++) {
+		if ((*groups)->name)
+			continue;
+		for (attr = (*groups)->attrs; attr && *attr; attr++) {
+			if (!strcmp((*attr)->name, "cpumask"))
+				return container_of(
+					*attr, struct device_attribute, attr);
+		}
+	}
+	return NULL;
+}
+
+/* Leaves @owners alone if the PMU lists none. */
+static int owner_read_file(const struct pmu *pmu, struct cpumask *owners)
+{
+	struct device_attribute *file;
+	char *page;
+	int err = 0;
+
+	if (!pmu->dev)
+		return 0;
+
+	file = owner_find_file(pmu->attr_groups)	 ?:
+		       owner_find_file(pmu->attr_update) ?:
+		       owner_find_file(pmu->dev->bus->dev_groups);
+	if (!file || !file->show)
+		return 0;
+
+	page = (char *)get_zeroed_page(GFP_KERNEL);
+	if (!page)
+		return -ENOMEM;
+
+	if (file->show(pmu->dev, file, page) > 0 && cpulist_parse(page, owners))
+		err = -EOPNOTSUPP;
+	free_page((unsigned long)page);
+	return err;
+}
+
+static int owner_find_nearest(const struct cpumask *owners, int cpu)
+{
+	const struct cpumask *levels[] = {
+		cpumask_of(cpu),
+		topology_sibling_cpumask(cpu),
+		topology_cluster_cpumask(cpu),
+		topology_die_cpumask(cpu),
+		topology_core_cpumask(cpu),
+		cpu_online_mask,
+	};
+	unsigned int i, owner;
+
+	for (i = 0; i < ARRAY_SIZE(levels); i++) {
+		for_each_cpu_and(owner, owners, levels[i]) return owner;
+	}
+	return cpu;
+}
+
+/* @event was created for @cpu. Returns the CPU for it, or a negative errno. */
+int softpmi_owner_find(const struct perf_event *event, int cpu)
+{
+	int owner = READ_ONCE(event->cpu);
+	cpumask_var_t owners;
+
+	if (owner != cpu)
+		return owner;
+
+	if (!zalloc_cpumask_var(&owners, GFP_KERNEL))
+		return -ENOMEM;
+
+	owner = owner_read_file(event->pmu, owners) ?:
+			owner_find_nearest(owners, cpu);
+	free_cpumask_var(owners);
+	return owner;
+}
