@@ -1,24 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A PMU for tests only. oracle_pmu.h describes it. */
+/* The oracle PMUs whose counters belong to one CPU. */
 #include <linux/delay.h>
-#include <linux/miscdevice.h>
-#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
-#include <linux/vmalloc.h>
 
 #include "../../kmod/compat.h"
-#include "oracle_pmu.h"
+#include "parts.h"
 
 struct oracle_pmu {
-	struct pmu pmu;
 	const char *name;
 	int capabilities;
+	const struct attribute_group **groups;
+	struct pmu pmu;
 	unsigned int __percpu *busy;
 };
-
-static void *oracle_words;
 
 /* Kernel-mode counters behind ORACLE_EVENT_KERNEL, made on first use. */
 static DEFINE_PER_CPU(struct perf_event *, oracle_kernel);
@@ -26,9 +22,7 @@ static DEFINE_MUTEX(oracle_kernel_lock);
 
 static u64 oracle_word(unsigned int index)
 {
-	u64 *words = oracle_words + smp_processor_id() * ORACLE_CPU_BYTES;
-
-	return READ_ONCE(words[index]);
+	return oracle_word_of(smp_processor_id(), index);
 }
 
 static u64 oracle_kernel_count(void)
@@ -146,7 +140,8 @@ static int oracle_event_init(struct perf_event *event)
 	if (event->attr.type != event->pmu->type ||
 	    event->attr.config >= ORACLE_EVENT_MAX)
 		return -ENOENT;
-	if (is_sampling_event(event))
+	if (is_sampling_event(event) &&
+	    event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT)
 		return -EOPNOTSUPP;
 	if (event->attr.config != ORACLE_EVENT_KERNEL || event->parent)
 		return 0;
@@ -175,9 +170,30 @@ static const struct attribute_group *oracle_groups[] = {
 	NULL,
 };
 
+/* Like a real PMU, it names an event that counts whatever the workload does. */
+PMU_EVENT_ATTR_STRING(kernel, oracle_kernel_attr, "event=2");
+
+static struct attribute *oracle_mute_attrs[] = {
+	&oracle_kernel_attr.attr.attr,
+	NULL,
+};
+
+static const struct attribute_group oracle_mute_group = {
+	.name = "events",
+	.attrs = oracle_mute_attrs,
+};
+
+static const struct attribute_group *oracle_mute_groups[] = {
+	&oracle_format_group,
+	&oracle_mute_group,
+	NULL,
+};
+
 static struct oracle_pmu oracle_pmus[] = {
-	{ .name = "oracle" },
-	{ .name = "oracle_nofilter", .capabilities = PERF_PMU_CAP_NO_EXCLUDE },
+	{ .name = "oracle", .capabilities = PERF_PMU_CAP_NO_INTERRUPT },
+	{ .name = "oracle_nofilter",
+	  .capabilities = PERF_PMU_CAP_NO_INTERRUPT | PERF_PMU_CAP_NO_EXCLUDE },
+	{ .name = "oracle_mute", .groups = oracle_mute_groups },
 };
 
 static int oracle_register(struct oracle_pmu *oracle)
@@ -191,9 +207,8 @@ static int oracle_register(struct oracle_pmu *oracle)
 	oracle->pmu = (struct pmu){
 		.module = THIS_MODULE,
 		.task_ctx_nr = perf_sw_context,
-		.capabilities = oracle->capabilities |
-				PERF_PMU_CAP_NO_INTERRUPT,
-		.attr_groups = oracle_groups,
+		.capabilities = oracle->capabilities,
+		.attr_groups = oracle->groups ?: oracle_groups,
 		.event_init = oracle_event_init,
 		.add = oracle_add,
 		.del = oracle_del,
@@ -215,63 +230,28 @@ static void oracle_unregister(unsigned int nr)
 	}
 }
 
-static int oracle_mmap(struct file *file, struct vm_area_struct *vma)
-{
-	return remap_vmalloc_range(vma, oracle_words, vma->vm_pgoff);
-}
-
-static const struct file_operations oracle_fops = {
-	.owner = THIS_MODULE,
-	.mmap = oracle_mmap,
-};
-
-static struct miscdevice oracle_device = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = "oracle_pmu",
-	.fops = &oracle_fops,
-	.mode = 0666,
-};
-
-static int __init oracle_init(void)
+int oracle_cpu_init(void)
 {
 	unsigned int nr;
 	int err;
 
-	oracle_words = vmalloc_user(PAGE_ALIGN(nr_cpu_ids * ORACLE_CPU_BYTES));
-	if (!oracle_words)
-		return -ENOMEM;
-
 	for (nr = 0; nr < ARRAY_SIZE(oracle_pmus); nr++) {
 		err = oracle_register(&oracle_pmus[nr]);
-		if (err)
-			goto err_unregister;
+		if (err) {
+			oracle_unregister(nr);
+			return err;
+		}
 	}
-
-	err = misc_register(&oracle_device);
-	if (err)
-		goto err_unregister;
 	return 0;
-
-err_unregister:
-	oracle_unregister(nr);
-	vfree(oracle_words);
-	return err;
 }
-module_init(oracle_init);
 
-static void __exit oracle_exit(void)
+void oracle_cpu_exit(void)
 {
 	int cpu;
 
-	misc_deregister(&oracle_device);
 	oracle_unregister(ARRAY_SIZE(oracle_pmus));
 	for_each_possible_cpu(cpu) {
 		if (per_cpu(oracle_kernel, cpu))
 			perf_event_release_kernel(per_cpu(oracle_kernel, cpu));
 	}
-	vfree(oracle_words);
 }
-module_exit(oracle_exit);
-
-MODULE_DESCRIPTION("Counters with a known profile, for softpmi's tests");
-MODULE_LICENSE("GPL");

@@ -48,8 +48,8 @@ enum oracle_event {
  * words, and ORACLE_IDLE_ENERGY for each millisecond.
  *
  * oracle_ddr/read-bytes/ behaves as the i.MX8 DDR driver does: EOPNOTSUPP for
- * sampling, one owner for the machine, ORACLE_COUNTERS counters that a read
- * clears. It counts bursts of 64 bytes: the sum of the traffic words of all CPUs,
+ * sampling, one owner for the machine, ORACLE_COUNTERS counters of 32
+ * bits. It counts bursts of 64 bytes: the sum of the traffic words of all CPUs,
  * or of those whose bits are set in the term "cpus", which is config1.
  *
  * oracle_scope/event=0/ counts the traffic words too. It exists from Linux 6.12,
