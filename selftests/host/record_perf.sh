@@ -22,9 +22,11 @@ ktap_setup() {
 		cp /proc/kallsyms .'
 }
 
-# quiet COMMAND...: it succeeds with nothing to say on standard error.
+# quiet COMMAND...: it succeeds with nothing to say on standard error. perf 6.1
+# says of any arm64 file with call chains that it was built without that unwinder.
 quiet() {
 	run 0 "$@"
+	sed -i '/^unwind: target platform=arm64 is not supported$/d' err
 	assert_no_grep . err
 }
 

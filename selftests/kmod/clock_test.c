@@ -77,7 +77,9 @@ static void check_brackets(struct __test_metadata *_metadata, int clock,
 
 	ASSERT_EQ(0, counter_start(&counter, 0, -1));
 	ASSERT_EQ(clock, softpmi_clock_refresh());
-	for (int i = 0; i < rounds; i++) {
+	/* A stalled emulator takes fewer samples, so go on until there are some. */
+	for (int i = 0;
+	     i < rounds || (inside < rounds / 10 && i < 100 * rounds); i++) {
 		size_t first = counter.nr;
 		u64 before, after;
 

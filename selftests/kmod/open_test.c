@@ -73,6 +73,8 @@ TEST(format_describes_the_terms)
 	EXPECT_STREQ("config:0-63", board_read(SOFTPMI_SYSFS "format/event"));
 	EXPECT_STREQ("config1:0-31",
 		     board_read(SOFTPMI_SYSFS "format/source_type"));
+	EXPECT_STREQ("config1:32-63",
+		     board_read(SOFTPMI_SYSFS "format/source"));
 	EXPECT_STREQ("config2:0-31", board_read(SOFTPMI_SYSFS "format/window"));
 	EXPECT_STREQ("config2:32", board_read(SOFTPMI_SYSFS "format/nowindow"));
 	EXPECT_STREQ("config2:33", board_read(SOFTPMI_SYSFS "format/nojitter"));
