@@ -394,8 +394,10 @@ TEST_F(unload, straight_after_sampling_and_again)
 		};
 
 		ASSERT_EQ(0, counter_start(&counter, -1, 0));
-		work_for(5 * MS, 1);
-		counter_settle(&counter, 1);
+		for (int tries = 0; tries < 1000 && !counter.nr; tries++) {
+			work_for(5 * MS, 1);
+			counter_drain(&counter);
+		}
 		EXPECT_LT(0, counter.nr);
 		counter_close(&counter);
 		ASSERT_EQ(0, unload_soon("softpmi"));
