@@ -2,7 +2,6 @@
 /* The layout is that of trace-cmd.dat(5), up to the saved command lines. */
 #include <endian.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 #include "perfdata/tracing.h"
 #include "util/alloc.h"
 #include "util/diag.h"
+#include "util/sysfile.h"
 
 #define TRACING_MAGIC "\027\010\104tracing"
 #define TRACING_VERSION "0.6"
@@ -46,39 +46,44 @@ static bool tracing_put_file(struct wire_buf *buf, const char *dir,
 	return !len;
 }
 
-/* Of the id files that @pattern matches, the folder of the one that has @id. */
-static char *tracing_search(const char *pattern, u64 id)
+static bool tracing_has_id(const char *dir, u64 id)
 {
-	char *full = xasprintf("%s/%s/id", tracing_events_dir(), pattern);
-	char *dir = NULL;
-	glob_t found = {};
+	s64 value;
 
-	glob(full, GLOB_NOSORT, NULL, &found);
-	for (size_t i = 0; !dir && i < found.gl_pathc; i++) {
-		const char *path = found.gl_pathv[i];
-		FILE *file = fopen(path, "re");
-		u64 value;
+	return !sysfile_read_number(&value, "%s/id", dir) && (u64)value == id;
+}
 
-		if (!file)
-			continue;
-		if (fscanf(file, "%" SCNu64, &value) == 1 && value == id)
-			dir = xstrndup(path, strlen(path) - strlen("/id"));
-		fclose(file);
+/*
+ * The folder @depth levels under @top that has @id. glob() would bring the whole
+ * name service into a static binary.
+ */
+static char *tracing_search(const char *top, int depth, u64 id)
+{
+	char *found = NULL, **names;
+
+	if (!depth)
+		return tracing_has_id(top, id) ? xstrdup(top) : NULL;
+	names = sysfile_list("%s", top);
+	for (char **name = names; *name && !found; name++) {
+		char *path = xasprintf("%s/%s", top, *name);
+
+		found = tracing_search(path, depth - 1, id);
+		free(path);
 	}
-	globfree(&found);
-	free(full);
-	return dir;
+	sysfile_free_list(names);
+	return found;
 }
 
 /* The event's name is a short cut, but the user may have chosen another. */
 static char *tracing_find(const struct perfdata_event *event)
 {
-	const char *name = event->name ?: "";
-	char *pattern = xasprintf("%.*s/*", (int)strcspn(name, ":/"), name);
-	char *dir = tracing_search(pattern, event->attr.config);
+	const char *name = event->name ?: "", *top = tracing_events_dir();
+	char *system =
+		xasprintf("%s/%.*s", top, (int)strcspn(name, ":/"), name);
+	char *dir = tracing_search(system, 1, event->attr.config);
 
-	free(pattern);
-	return dir ?: tracing_search("*/*", event->attr.config);
+	free(system);
+	return dir ?: tracing_search(top, 2, event->attr.config);
 }
 
 /* A subsystem may appear more than once, so each event gets its own entry. */
