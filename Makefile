@@ -41,8 +41,7 @@ endif
 tools:
 	@$(MAKE) -C tools OUT=$(out)
 
-# After "tools", whose objects it shares.
-static: tools
+static:
 	@$(MAKE) -C tools OUT=$(out) static
 
 tools_install: tools

@@ -4,7 +4,9 @@
 OUT ?= ../build
 include flags.mk
 
-objs := $(patsubst %.c,$(OUT)/tools/%.o,$(sort $(wildcard */*.c)))
+sources := $(filter-out $(if $(filter LIBDW,$(without)),symbols/cfi.c symbols/lines.c), \
+	$(sort $(wildcard */*.c)))
+objs := $(patsubst %.c,$(OUT)/tools/%.o,$(sources))
 main := $(OUT)/tools/cmd/main.o
 lib := $(OUT)/tools/libsoftpmi.a
 
@@ -13,16 +15,21 @@ link = $(CC) $(CFLAGS) $(LDFLAGS)
 
 .PHONY: all static lib
 all: $(OUT)/softpmi
-static: $(OUT)/softpmi-static
 lib: $(lib)
-all static lib:
+all lib:
 	@:
+
+# A build of its own, made to fit in 2 MB. For that it goes without libdw, which
+# a recording can do without until it is on another machine; NO_LIBDW= keeps it.
+static:
+	@$(MAKE) OUT=$(OUT)/static NO_LIBDW=$(if $(filter undefined,$(origin NO_LIBDW)),1,$(NO_LIBDW)) \
+		CFLAGS='$(CFLAGS) -g0 -Os -ffunction-sections -fdata-sections' \
+		LDFLAGS='$(LDFLAGS) -static -s -Wl,--gc-sections'
+	$(Q)$(OBJCOPY) -R .eh_frame -R .eh_frame_hdr -R .gcc_except_table \
+		$(OUT)/static/softpmi $(OUT)/softpmi-static
 
 $(OUT)/softpmi: $(main) $(lib)
 	$(call tell,LINK) $(link) -o $@ $^ $(TOOL_LIBS)
-
-$(OUT)/softpmi-static: $(main) $(lib)
-	$(call tell,LINK) $(link) -static -s -Wl,--gc-sections -o $@ $^ $(TOOL_LIBS)
 
 $(lib): $(filter-out $(main),$(objs)) $(OUT)/tools/objects
 	$(call tell,AR) $(RM) $@ && $(AR) qcs $@ $(filter %.o,$^)
@@ -30,16 +37,20 @@ $(lib): $(filter-out $(main),$(objs)) $(OUT)/tools/objects
 $(OUT)/tools/%.o: %.c $(OUT)/tools/probe
 	$(call tell,CC) $(compile) -MMD -MP -c -o $@ $<
 
+$(OUT)/tools/output/html.o: output/page.html output/page.js
+
 # One plain message for a missing library, instead of an error from each file.
 $(OUT)/tools/probe: $(OUT)/tools/flags
-	@printf '#include <%s>\n' gelf.h lzma.h zlib.h zstd.h >$@.c
+	@printf '#include <%s>\n' gelf.h libiberty/demangle.h lzma.h zlib.h >$@.c
 	@echo 'int main(void) { return 0; }' >>$@.c
 	@$(compile) $(LDFLAGS) -o $@ $@.c $(TOOL_LIBS) || { \
-		echo "softpmi needs $(CC) with libelf, zstd, lzma, zlib and libsupc++."; \
+		echo "softpmi needs $(CC) with libelf, libiberty, lzma and zlib."; \
 		echo "On Debian: apt-get install" \
 			$$(sed -n 's/^tools[[:blank:]]//p' ../selftests/packages); \
 		echo "For a cross build, name the target's libraries in CPPFLAGS and LDFLAGS."; \
 		exit 1; } >&2
+	@$(foreach name,$(without),$(if $(NO_$(name)),, \
+		echo "note: building without $(name)" | tr A-Z a-z >&2;)) :
 
 $(OUT)/tools/flags: FORCE
 	$(call remember,$(compile) $(LDFLAGS) $(TOOL_LIBS))

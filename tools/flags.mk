@@ -9,13 +9,22 @@ endif
 ifeq ($(origin AR),default)
 AR := $(CROSS_COMPILE)ar
 endif
+OBJCOPY ?= $(CROSS_COMPILE)objcopy
 
 CFLAGS ?= -O2 -g
+
+# libdw and zstd are used if their headers are there. NO_LIBDW=1 and NO_LIBZSTD=1
+# leave them out.
+lacks = $(shell $(CC) $(CPPFLAGS) -E -include $(1) - </dev/null >/dev/null 2>&1 || echo 1)
+without := $(if $(or $(NO_LIBDW),$(call lacks,elfutils/libdw.h)),LIBDW) \
+	$(if $(or $(NO_LIBZSTD),$(call lacks,zstd.h)),LIBZSTD)
+
 TOOL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(tools_dir) \
-	-I$(tools_dir)/../uapi
+	-I$(tools_dir)/../uapi $(without:%=-DNO_%)
 TOOL_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes $(if $(WERROR),-Werror)
-TOOL_LIBS := -lelf -lzstd -llzma -lz -lsupc++ -lm
+TOOL_LIBS := $(if $(filter LIBDW,$(without)),,-ldw) -lelf \
+	$(if $(filter LIBZSTD,$(without)),,-lzstd) -llzma -lz -liberty -lm
 
 ifeq ($(V),1)
 Q :=

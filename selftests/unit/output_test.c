@@ -200,7 +200,8 @@ TEST_F(output, a_window_widens_the_interval)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++, event++) {
 		struct share plain =
 			tally_share(&event->rows[0]->tally, &event->tally);
-		struct share share = profile_share(event, event->rows[0]);
+		struct share share =
+			profile_share(event, &event->rows[0]->tally);
 
 		EXPECT_TRUE(fabs(plain.low - share.low - 0.4 * cases[i].blur) <
 			    1e-9);

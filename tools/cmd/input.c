@@ -40,6 +40,29 @@ int input_parse_scope(const char *arg)
 	return -EINVAL;
 }
 
+static int input_parse_numbers(struct number_list *list, const char *arg)
+{
+	if (*arg && !number_list_parse(list, arg))
+		return 0;
+	diag_error("'%s' is not a list of numbers, such as 3 or 0-2,7", arg);
+	return -EINVAL;
+}
+
+int input_parse_pids(const char *arg)
+{
+	return input_parse_numbers(&input_opts.filter.pids, arg);
+}
+
+int input_parse_tids(const char *arg)
+{
+	return input_parse_numbers(&input_opts.filter.tids, arg);
+}
+
+int input_parse_cpus(const char *arg)
+{
+	return input_parse_numbers(&input_opts.filter.cpus, arg);
+}
+
 /* A mistyped path would otherwise show only as missing names. */
 static int input_check_path(const char *option, const char *path, mode_t type)
 {
@@ -93,7 +116,7 @@ int input_run(int (*print)(struct out *out, struct replay *replay))
 	err = print(out, replay);
 	out_err = out_close(out);
 	if (!err && !out_err && !input_quiet)
-		namer_explain(replay->resolver.namer);
+		replay_explain(replay);
 	replay_close(replay);
 	return err || (out_err && out_err != -EPIPE) ? EXIT_FAILURE :
 						       EXIT_SUCCESS;

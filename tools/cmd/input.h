@@ -12,6 +12,9 @@ extern bool input_quiet;
 
 int input_parse_time(const char *arg);
 int input_parse_scope(const char *arg);
+int input_parse_pids(const char *arg);
+int input_parse_tids(const char *arg);
+int input_parse_cpus(const char *arg);
 int input_parse_sysroot(const char *arg);
 int input_parse_debug_dir(const char *arg);
 int input_parse_kallsyms(const char *arg);
@@ -28,6 +31,16 @@ int input_parse_kallsyms(const char *arg);
 	OPT_PARSE(0, "span-scope", "SCOPE", input_parse_scope, \
 		  "what a span covers: its thread (the default),\n" \
 		  "its process, or all"), \
+	OPT_PARSE(0, "pid", "LIST", input_parse_pids, \
+		  "only these processes"), \
+	OPT_PARSE(0, "tid", "LIST", input_parse_tids, \
+		  "only these threads"), \
+	OPT_PARSE('C', "cpu", "LIST", input_parse_cpus, \
+		  "only these CPUs, such as 0-2,7"), \
+	OPT_STRING('c', "comms", "LIST", &input_opts.filter.comms, \
+		   "only these commands"), \
+	OPT_STRING('d', "dsos", "LIST", &input_opts.filter.dsos, \
+		   "only samples in these binaries, by name or path"), \
 	OPT_PARSE(0, "sysroot", "DIR", input_parse_sysroot, \
 		  "a copy of the recorded machine's files"), \
 	OPT_PARSE(0, "symfs", "DIR", input_parse_sysroot, NULL), \
@@ -38,7 +51,7 @@ int input_parse_kallsyms(const char *arg);
 	OPT_PARSE(0, "kallsyms", "FILE", input_parse_kallsyms, \
 		  "a copy of the recorded machine's /proc/kallsyms"), \
 	OPT_FLAG(0, "no-demangle", &input_opts.namer.mangled, \
-		 "leave C++ names mangled"), \
+		 "leave C++ and Rust names mangled"), \
 	OPT_FLAG('q', "quiet", &input_quiet, \
 		 "no headings, and no warnings of missing symbols")
 /* clang-format on */

@@ -1,179 +1,255 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <locale.h>
-#include <math.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cmd/input.h"
 #include "cmd/main.h"
+#include "cmd/report_args.h"
+#include "output/compare.h"
+#include "output/csv.h"
+#include "output/figure.h"
+#include "output/folded.h"
+#include "output/html.h"
 #include "output/json.h"
-#include "output/table.h"
+#include "output/pprof.h"
 #include "util/diag.h"
-#include "util/number.h"
+#include "util/optional.h"
 
-#define REPORT_DEFAULT_WIDTH 80
-#define REPORT_MAX_WIDTH 10000
 #define REPORT_TIMELINE_ROWS 50
+#define REPORT_TIMELINE_BARS 400
+#define REPORT_MAX_LISTED 8
 
-static struct profile_sort report_sort = {
-	.fields = { PROFILE_COMM, PROFILE_DSO, PROFILE_SYMBOL },
-	.nr = 3,
+static struct timeline report_timeline;
+static struct calltree report_tree = { .max_nodes = CALLTREE_MAX_NODES };
+
+static void report_print_table(struct out *out, const struct profile *profile)
+{
+	table_print(out, profile, &report_args.table);
+}
+
+static void (*const report_printers[])(struct out *, const struct profile *) = {
+	[REPORT_TABLE] = report_print_table,
+	[REPORT_JSON] = json_print,
+	[REPORT_CSV] = csv_print,
+	[REPORT_FOLDED] = folded_print,
+	[REPORT_PPROF] = pprof_print,
+	[REPORT_HTML] = html_print,
 };
 
-static struct table_opts report_table;
-static u64 report_width = UINT64_MAX;
-static struct timeline report_timeline = { .most = REPORT_TIMELINE_ROWS };
-static bool report_json, report_stdio, report_over_time;
-
-static int report_parse_sort(const char *arg)
+static void report_warn_event(const struct profile_event *event)
 {
-	if (!profile_parse_sort(&report_sort, arg))
-		return 0;
-	diag_error(
-		"cannot sort by '%s': the keys are comm, dso, symbol, pid, tid and cpu",
-		arg);
-	return -EINVAL;
-}
+	const char *name = event->event->name;
 
-static int report_parse_format(const char *arg)
-{
-	report_json = !strcmp(arg, "json");
-	if (report_json || !strcmp(arg, "table"))
-		return 0;
-	diag_error("unknown format '%s': give table or json", arg);
-	return -EINVAL;
-}
-
-static int report_parse_limit(const char *arg)
-{
-	char *end;
-	double percent = strtod(arg, &end);
-
-	report_table.min_share = percent / 100;
-	if (end != arg && !*end && percent >= 0 && percent <= 100)
-		return 0;
-	diag_error("'%s' is not a percentage from 0 to 100", arg);
-	return -EINVAL;
-}
-
-static int report_parse_timeline(const char *arg)
-{
-	double seconds;
-	char *end;
-
-	report_over_time = true;
-	if (!arg)
-		return 0;
-	seconds = strtod(arg, &end);
-	if (*end || !(seconds >= 1e-6 && seconds <= 1e6)) {
-		diag_error(
-			"'%s' is not the length of an interval: give 0.000001 to 1000000 seconds",
-			arg);
-		return -EINVAL;
-	}
-	report_timeline.asked = llround(seconds * NSEC_PER_SEC);
-	return 0;
-}
-
-/* Names are left whole for a file or a pipe, where they may be searched for. */
-static size_t report_choose_width(void)
-{
-	const char *columns = getenv("COLUMNS");
-	struct winsize size;
-
-	if (report_width != UINT64_MAX ||
-	    (columns && !number_parse(columns, &report_width)))
-		return report_width < REPORT_MAX_WIDTH ? report_width :
-							 REPORT_MAX_WIDTH;
-	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size))
-		return 0;
-	/* A serial line does not know its size. */
-	return size.ws_col ?: REPORT_DEFAULT_WIDTH;
-}
-
-static void report_warn(const struct profile *profile)
-{
-	for (size_t i = 0; i < profile->nr_events; i++) {
-		const struct profile_event *event = &profile->events[i];
-
-		/* A table has this in its heading. */
-		if (counter_is_shared(event->event) && report_json &&
-		    !input_quiet)
-			diag_info(
-				"%s is a shared counter: " COUNTER_SHARED_CAVEAT,
-				event->event->name);
-		/* A rate over time is as good without a window. */
-		if (!event->doubt.cause || report_over_time)
-			continue;
+	/* A plain table has this in its heading. */
+	if (counter_is_shared(event->event) && !input_quiet &&
+	    (report_args.format != REPORT_TABLE || report_args.old))
+		diag_info("%s is a shared counter: " COUNTER_SHARED_CAVEAT,
+			  name);
+	/* A rate over time is as good without a window. */
+	if (event->doubt.cause && !report_args.timeline) {
 		diag_warn(
 			"the profile of %s is likely to be only the time profile: %s",
-			event->event->name, event->doubt.cause);
+			name, event->doubt.cause);
 		diag_hint("%s", event->doubt.remedy);
 	}
 }
 
-static int report_print(struct out *out, struct replay *replay)
+static void report_warn(const struct profile *profile)
 {
-	struct profile profile = {
-		.sort = report_sort,
-		.timeline = report_over_time ? &report_timeline : NULL,
-	};
-	int err = profile_build(&profile, replay);
+	bool chains = false;
+
+	profile_for_each_shown(profile, event) {
+		report_warn_event(event);
+		chains |= event->chained || !event->whole;
+	}
+	if (!chains && !profile->inlined && !input_quiet &&
+	    (profile->view != PROFILE_SELF || profile->tree)) {
+		diag_warn(
+			"the recording has no call chains, so no function has a caller");
+		diag_hint("record with -g or --call-graph dwarf");
+	}
+	if (report_args.timeline && !report_timeline.nr)
+		diag_warn(
+			"there is no timeline: that takes samples at two different times");
+	if (report_tree.cut) {
+		diag_warn(
+			"%s samples are shown without their callers: the stacks have over %s different frames",
+			figure_grouped(report_tree.cut).str,
+			figure_grouped(report_tree.max_nodes).str);
+		diag_hint("take a part, with --time, --comms or --event");
+	}
+}
+
+static void report_list_events(const struct profile *profile, const char *who)
+{
+	for (size_t i = 0; i < profile->nr_events && i < REPORT_MAX_LISTED; i++)
+		diag_hint("%s has '%s'", who, profile->events[i].event->name);
+}
+
+static int report_build(struct profile *profile, struct replay *replay)
+{
+	int err = profile_build(profile, replay);
 
 	if (!err)
 		err = filter_explain(&replay->filter);
-	if (!err && report_over_time && !report_timeline.nr)
-		diag_warn(
-			"there is no timeline: that takes samples at two different times");
+	if (!err && profile->event &&
+	    !profile_find_event(profile, profile->event)) {
+		diag_error("%s has no event called '%s'", replay->opts.input,
+			   profile->event);
+		report_list_events(profile, "it");
+		return -ENOENT;
+	}
+	return err;
+}
+
+static int report_check_function(const struct profile *profile)
+{
+	if (!profile->function)
+		return 0;
+	profile_for_each_shown(profile, event)
+		if (event->nr_rows)
+			return 0;
+	diag_error("no sample has a function called '%s' on its stack",
+		   profile->function);
+	diag_hint(
+		"--children lists the names; an inlined function needs --inline");
+	return -ENOENT;
+}
+
+/* Only once there is something to write, so that a failure spoils no file. */
+static int report_open_output(struct out *out)
+{
+	return report_args.output ? out_redirect(out, report_args.output) : 0;
+}
+
+static int report_print_diff(struct out *out, const struct profile *old,
+			     const struct profile *new)
+{
+	struct diff diff = {};
+	int err;
+
+	diff_build(&diff, old, new);
+	if (!diff.nr_events) {
+		diag_error("the two recordings have no event in common");
+		report_list_events(old, "the old one");
+		report_list_events(new, "the new one");
+	} else if (!diff.events->nr_common && diff.events->nr_rows) {
+		diag_warn("no row is in both recordings");
+		diag_hint("if the program was renamed, compare with -s symbol");
+	}
+	err = diff.nr_events ? report_open_output(out) : -ENOENT;
+	if (!err && report_args.format == REPORT_JSON)
+		compare_print_json(out, &diff);
+	else if (!err)
+		compare_print_table(out, &diff, &report_args.table);
+	diff_clear(&diff);
+	return err;
+}
+
+static int report_compare(struct out *out, const struct profile *new)
+{
+	struct profile old = report_args.profile;
+	struct replay_opts opts = input_opts;
+	struct replay *replay;
+	int err;
+
+	opts.input = report_args.old;
+	replay = replay_open(&opts);
+	if (!replay)
+		return -ENOENT;
+	err = report_build(&old, replay) ?: report_print_diff(out, &old, new);
+	if (!err && !input_quiet)
+		replay_explain(replay);
+	profile_clear(&old);
+	replay_close(replay);
+	return err;
+}
+
+static int report_print(struct out *out, struct replay *replay)
+{
+	struct profile profile = report_args.profile;
+	int err = report_build(&profile, replay);
+
 	if (!err) {
 		report_warn(&profile);
-		if (report_json)
-			json_print(out, &profile);
-		else
-			table_print(out, &profile, &report_table);
+		err = report_check_function(&profile);
+	}
+	if (!err && report_args.old) {
+		err = report_compare(out, &profile);
+	} else if (!err) {
+		err = report_open_output(out);
+		if (!err)
+			report_printers[report_args.format](out, &profile);
 	}
 	profile_clear(&profile);
 	timeline_clear(&report_timeline);
+	calltree_clear(&report_tree);
 	return err;
+}
+
+/* Say what the format needs to have gathered. */
+static void report_prepare(struct profile *profile, enum report_format format)
+{
+	report_timeline.asked = report_args.interval;
+	report_timeline.most = format == REPORT_HTML ? REPORT_TIMELINE_BARS :
+						       REPORT_TIMELINE_ROWS;
+	if (report_args.timeline || format == REPORT_HTML)
+		profile->timeline = &report_timeline;
+	if (format >= REPORT_FOLDED)
+		profile->tree = &report_tree;
+	if (format == REPORT_HTML)
+		profile->view = PROFILE_CHILDREN;
+	report_tree.by_line = format == REPORT_PPROF;
+}
+
+static bool report_would_overwrite(const char *input)
+{
+	struct stat from, to;
+
+	if (!input || !report_args.output || stat(report_args.output, &to) ||
+	    (strcmp(input, "-") ? stat(input, &from) :
+				  fstat(STDIN_FILENO, &from)))
+		return false;
+	return S_ISREG(to.st_mode) && from.st_dev == to.st_dev &&
+	       from.st_ino == to.st_ino;
 }
 
 static int report_run(__maybe_unused int argc, __maybe_unused char **argv)
 {
+	int status = report_args_finish(&report_command);
+
+	if (status)
+		return status;
+	if (report_would_overwrite(input_opts.input) ||
+	    report_would_overwrite(report_args.old))
+		return options_misuse(
+			&report_command,
+			"'%s' is the recording: name it with -i, and another file with -o",
+			report_args.output);
+	if (!OPTIONAL_HAS_LIBDW && profile_needs_lines(&report_args.profile)) {
+		diag_error(
+			"cannot show source lines or inlined functions: " OPTIONAL_NO_LIBDW);
+		diag_hint(OPTIONAL_GET_LIBDW);
+		return EXIT_FAILURE;
+	}
 	/* Names are read as UTF-8 in any locale; this is for their widths. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	report_table.width = report_choose_width();
-	report_table.bare = input_quiet;
+	report_prepare(&report_args.profile, report_args.format);
 	input_opts.progress = !input_quiet;
 	return input_run(report_print);
 }
 
-static const struct option_spec report_options[] = {
-	OPT_PARSE('s', "sort", "KEYS", report_parse_sort,
-		  "what makes a row (comm,dso,symbol);\nalso pid, tid and cpu"),
-	OPT_PARSE(0, "format", "FORMAT", report_parse_format,
-		  "table (the default) or json"),
-	{ .name = "timeline",
-	  .arg = "SECONDS",
-	  .arg_optional = true,
-	  .help = "each event's rate over time, in intervals this long",
-	  .parse = report_parse_timeline },
-	OPT_FLAG('n', "show-nr-samples", &report_table.samples,
-		 "add each row's number of samples to the table"),
-	OPT_PARSE(0, "percent-limit", "N", report_parse_limit,
-		  "leave rows under N% out of the table"),
-	OPT_NUMBER(
-		0, "width", "COLUMNS", &report_width,
-		"shorten names to fit (the terminal's width);\n0 leaves them whole"),
-	OPT_FLAG(0, "stdio", &report_stdio, NULL),
-	INPUT_OPTIONS,
-	{},
-};
-
 static const struct command_example report_examples[] = {
 	{ "Show the heaviest functions", "softpmi report --percent-limit 1" },
-	{ "Split by program and binary", "softpmi report -s comm,dso" },
+	{ "Find the lines to fix",
+	  "softpmi report --inline -s symbol,srcline" },
+	{ "See who calls malloc", "softpmi report --callers malloc" },
+	{ "Draw a flame graph",
+	  "softpmi report --format html -o profile.html" },
+	{ "See what a change did", "softpmi report --diff perf.data.old" },
 	{ "See the power drawn in each tenth of a second",
 	  "softpmi report --timeline=0.1" },
 	{ "Name the functions of a stripped board",
@@ -186,7 +262,7 @@ static const struct command_example report_examples[] = {
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show a recording's profile",
-	.options = report_options,
+	.options = report_args_options,
 	.examples = report_examples,
 	.run = report_run,
 };

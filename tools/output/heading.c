@@ -28,9 +28,8 @@ struct figure heading_ratio(const struct profile *profile,
 	return figure_brief(ratio.value, false);
 }
 
-/* In full: "1,234" or "12.3456 Joules". */
-static void heading_print_amount(struct out *out,
-				 const struct perfdata_event *event, u64 weight)
+void heading_print_amount(struct out *out, const struct perfdata_event *event,
+			  u64 weight)
 {
 	double value = weight * event->scale;
 
@@ -109,13 +108,28 @@ static void heading_print_title(struct out *out, const struct profile *profile,
 	out_putc(out, '\n');
 }
 
+static void heading_print_function(struct out *out,
+				   const struct profile *profile,
+				   const struct profile_event *event)
+{
+	out_puts(out, profile->view == PROFILE_CALLERS ? "Callers of " :
+							 "Callees of ");
+	out_escaped(out, profile->function);
+	out_puts(out, ", whose total is ");
+	heading_print_amount(out, event->event, event->tally.weight);
+	out_printf(out, ", %.2f%% of all\n",
+		   100.0 * event->tally.weight / fmax(event->whole, 1));
+}
+
 void heading_print(struct out *out, const struct profile *profile,
 		   const struct profile_event *event)
 {
 	const struct perfdata_event_info *info = &event->event->info;
 
 	heading_print_title(out, profile, event);
-	if (event->nr_rows || info->flags & PERFDATA_EVENT_HAS_TOTAL)
+	if (profile->function)
+		heading_print_function(out, profile, event);
+	else if (event->nr_rows || info->flags & PERFDATA_EVENT_HAS_TOTAL)
 		heading_print_weight(out, event->event, event->tally.weight);
 	if (info->unsampled) {
 		heading_print_amount(out, event->event, info->unsampled);

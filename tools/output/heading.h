@@ -13,6 +13,10 @@ bool heading_print_lost(struct out *out, const struct profile *profile);
 void heading_print(struct out *out, const struct profile *profile,
 		   const struct profile_event *event);
 
+/* A weight in full: "1,234" or "12.3456 Joules". */
+void heading_print_amount(struct out *out, const struct perfdata_event *event,
+			  u64 weight);
+
 /* profile_ratio(), or "-" where that would be noise. */
 struct figure heading_ratio(const struct profile *profile,
 			    const struct profile_event *event,

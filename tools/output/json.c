@@ -3,15 +3,14 @@
 
 #include "output/json.h"
 
-/* Every member but an object's first is written with the comma before it. */
-static void json_key(struct out *out, const char *key)
+void json_key(struct out *out, const char *key)
 {
 	out_puts(out, ", \"");
 	out_puts(out, key);
 	out_puts(out, "\": ");
 }
 
-static void json_string(struct out *out, const char *key, const char *value)
+void json_string(struct out *out, const char *key, const char *value)
 {
 	json_key(out, key);
 	if (value)
@@ -20,13 +19,13 @@ static void json_string(struct out *out, const char *key, const char *value)
 		out_puts(out, "null");
 }
 
-static void json_integer(struct out *out, const char *key, u64 value)
+void json_integer(struct out *out, const char *key, u64 value)
 {
 	json_key(out, key);
 	out_decimal(out, value, 0, ' ');
 }
 
-static void json_real(struct out *out, const char *key, double value)
+void json_real(struct out *out, const char *key, double value)
 {
 	json_key(out, key);
 	if (isfinite(value))
@@ -35,7 +34,7 @@ static void json_real(struct out *out, const char *key, double value)
 		out_puts(out, "null");
 }
 
-static void json_bool(struct out *out, const char *key, bool value)
+void json_bool(struct out *out, const char *key, bool value)
 {
 	json_key(out, key);
 	out_puts(out, value ? "true" : "false");
@@ -56,24 +55,49 @@ static void json_print_field(struct out *out, const struct profile_key *key,
 		out_printf(out, "%d", profile_key_number(key, field));
 }
 
+void json_begin_row(struct out *out, const struct profile_sort *sort,
+		    const struct profile_key *key)
+{
+	for (size_t i = 0; i < sort->nr; i++) {
+		out_puts(out, i ? ", " : "{");
+		json_print_field(out, key, sort->fields[i]);
+	}
+}
+
+void json_print_unit(struct out *out, const struct profile_event *event)
+{
+	if (!json_is_scaled(event->event))
+		return;
+	json_string(out, "unit", event->event->unit);
+	json_real(out, "scale", event->event->scale);
+	json_real(out, "value", event->tally.weight * event->event->scale);
+}
+
+static void json_print_tally(struct out *out, const struct profile_event *event,
+			     const struct tally *tally, bool total)
+{
+	struct share share = profile_share(event, tally);
+
+	json_integer(out, total ? "total_samples" : "samples", tally->samples);
+	json_integer(out, total ? "total_weight" : "weight", tally->weight);
+	if (json_is_scaled(event->event))
+		json_real(out, total ? "total_value" : "value",
+			  tally->weight * event->event->scale);
+	json_real(out, total ? "total_share" : "share", share.value);
+	json_real(out, total ? "total_share_low" : "share_low", share.low);
+	json_real(out, total ? "total_share_high" : "share_high", share.high);
+}
+
 static void json_print_row(struct out *out, const struct profile *profile,
 			   const struct profile_event *event,
 			   const struct profile_row *row)
 {
-	struct share share = profile_share(event, row);
+	bool children = profile->view == PROFILE_CHILDREN;
 
-	for (size_t i = 0; i < profile->sort.nr; i++) {
-		out_puts(out, i ? ", " : "{");
-		json_print_field(out, &row->key, profile->sort.fields[i]);
-	}
-	json_integer(out, "samples", row->tally.samples);
-	json_integer(out, "weight", row->tally.weight);
-	if (json_is_scaled(event->event))
-		json_real(out, "value",
-			  row->tally.weight * event->event->scale);
-	json_real(out, "share", share.value);
-	json_real(out, "share_low", share.low);
-	json_real(out, "share_high", share.high);
+	json_begin_row(out, &profile->sort, &row->key);
+	if (children)
+		json_print_tally(out, event, &row->self, false);
+	json_print_tally(out, event, &row->tally, children);
 	if (event->ratio.key)
 		json_real(out, event->ratio.key,
 			  profile_ratio(profile, event, row).value);
@@ -98,12 +122,7 @@ static void json_print_summary(struct out *out, const struct profile *profile,
 	json_bool(out, "shared", counter_is_shared(event->event));
 	if (counter_is_shared(event->event))
 		json_integer(out, "idle", event->idle);
-	if (json_is_scaled(event->event)) {
-		json_string(out, "unit", event->event->unit);
-		json_real(out, "scale", event->event->scale);
-		json_real(out, "value",
-			  event->tally.weight * event->event->scale);
-	}
+	json_print_unit(out, event);
 	if (event->ratio.key) {
 		json_real(out, event->ratio.key,
 			  profile_ratio(profile, event, NULL).value);
@@ -188,11 +207,9 @@ void json_print(struct out *out, const struct profile *profile)
 		json_print_marks(out, profile->timeline);
 	json_key(out, "events");
 	out_putc(out, '[');
-	for (size_t i = 0; i < profile->nr_events; i++) {
-		if (!profile_shows(&profile->events[i]))
-			continue;
+	profile_for_each_shown(profile, event) {
 		out_puts(out, separator);
-		json_print_event(out, profile, &profile->events[i]);
+		json_print_event(out, profile, event);
 		separator = ",\n ";
 	}
 	out_puts(out, "]}\n");

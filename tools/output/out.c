@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -21,6 +22,21 @@ struct out *out_open(int fd)
 	out->fd = fd;
 	out->color = term_has_color(fd);
 	return out;
+}
+
+int out_redirect(struct out *out, const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY,
+		      0666);
+
+	if (fd < 0) {
+		diag_error("cannot write %s: %m", path);
+		return -errno;
+	}
+	out->fd = fd;
+	out->path = path;
+	out->color = term_has_color(fd);
+	return 0;
 }
 
 void out_flush(struct out *out)
@@ -45,9 +61,12 @@ int out_close(struct out *out)
 
 	out_flush(out);
 	error = out->error;
-	free(out);
+	if (out->path && close(out->fd) && !error)
+		error = errno;
 	if (error && error != EPIPE)
-		diag_error("cannot write the output: %s", strerror(error));
+		diag_error("cannot write %s: %s", out->path ?: "the output",
+			   strerror(error));
+	free(out);
 	return -error;
 }
 
@@ -128,5 +147,13 @@ void out_escaped(struct out *out, const char *str)
 
 void out_quoted(struct out *out, const char *str)
 {
-	out_take(out, text_quote_json(str));
+	char *text = text_quote_json(str), *rest = text;
+
+	for (char *end; out->in_html && (end = strchr(rest, '<'));
+	     rest = end + 1) {
+		out_write(out, rest, end - rest);
+		out_puts(out, "\\u003c");
+	}
+	out_puts(out, rest);
+	free(text);
 }

@@ -14,11 +14,16 @@ struct out {
 	int fd;
 	int error; /* an errno */
 	bool color;
+	bool in_html; /* out_quoted() leaves no "<" */
+	const char *path; /* if @fd is ours */
 	size_t len;
 	char buffer[65536];
 };
 
 struct out *out_open(int fd);
+
+/* Write to the file @path instead. Returns 0 or a reported -errno. */
+int out_redirect(struct out *out, const char *path);
 
 /*
  * Flush and free @out. Returns 0 or a negative errno, which is reported unless

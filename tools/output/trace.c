@@ -268,6 +268,8 @@ int trace_print(struct out *out, struct replay *replay,
 	const struct perfdata_record *record;
 	int ret = 0;
 
+	if (opts->no_chains)
+		perfdata_reader_drop_stacks(replay->reader);
 	while (!out->error && (ret = replay_next(replay, &record)) > 0) {
 		/* What was so before the recording began has no place in time. */
 		if (!record->time && record->type != PERF_RECORD_SAMPLE &&

@@ -101,6 +101,17 @@ size_t perfdata_section_put_symbols(struct wire_buf *buf, u64 id,
 	return first + nr;
 }
 
+void perfdata_section_put_piece(struct wire_buf *buf, u64 id,
+				const struct perfdata_piece *piece)
+{
+	size_t start = section_begin(buf, id, PERFDATA_SECTION_PIECE);
+
+	wire_put_u64(buf, piece->offset);
+	wire_put_u32(buf, piece->size);
+	wire_put(buf, piece->bytes, piece->size);
+	wire_end_record(buf, start);
+}
+
 void perfdata_section_put_mark(struct wire_buf *buf, u64 id,
 			       const struct perfdata_record *record)
 {
@@ -238,6 +249,19 @@ static void section_parse_symbols(struct perfdata_symtab *symtab,
 	}
 }
 
+static void section_parse_piece(struct perfdata_symtab *symtab,
+				struct wire *body)
+{
+	u64 offset = wire_u64(body);
+	u32 size = wire_u32(body);
+	const void *bytes = wire_bytes(body, size);
+
+	if (!size || size > PERFDATA_PIECE_MAX)
+		wire_fail(body);
+	if (symtab && !body->bad)
+		perfdata_symtab_add_piece(symtab, offset, bytes, size);
+}
+
 void perfdata_section_parse(struct perfdata_meta *meta, struct wire *body)
 {
 	u32 type = perfdata_section_type(*body);
@@ -264,6 +288,10 @@ void perfdata_section_parse(struct perfdata_meta *meta, struct wire *body)
 	case PERFDATA_SECTION_SYMBOLS:
 		if (!meta->frozen)
 			section_parse_symbols(meta->symtab, body);
+		break;
+	case PERFDATA_SECTION_PIECE:
+		if (!meta->frozen)
+			section_parse_piece(meta->symtab, body);
 		break;
 	}
 }

@@ -23,6 +23,7 @@ enum {
 	PERFDATA_SECTION_SYMTAB,
 	PERFDATA_SECTION_SYMBOLS,
 	PERFDATA_SECTION_MARK,
+	PERFDATA_SECTION_PIECE,
 };
 
 /* In the functions that append, @id is that of any event of the recording. */
@@ -37,6 +38,8 @@ void perfdata_section_put_symtab(struct wire_buf *buf, u64 id,
 size_t perfdata_section_put_symbols(struct wire_buf *buf, u64 id,
 				    const struct perfdata_symtab *symtab,
 				    size_t first);
+void perfdata_section_put_piece(struct wire_buf *buf, u64 id,
+				const struct perfdata_piece *piece);
 void perfdata_section_put_mark(struct wire_buf *buf, u64 id,
 			       const struct perfdata_record *record);
 /* @size is that of the trailer's records before this one. */

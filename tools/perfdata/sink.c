@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "perfdata/format.h"
 #include "perfdata/sink.h"
+#include "perfdata/zip.h"
 #include "util/alloc.h"
 #include "util/diag.h"
 
@@ -46,20 +46,20 @@ static void sink_write_all(struct perfdata_sink *sink, const u8 *bytes,
 static void sink_write_packed(struct perfdata_sink *sink)
 {
 	struct perf_event_header header = { .type = PERFDATA_USER_COMPRESSED };
-	ZSTD_inBuffer in = { sink->pending, sink->nr_pending, 0 };
-	ZSTD_outBuffer out = { sink->packed, UINT16_MAX, sizeof(header) };
-	size_t left = ZSTD_compressStream2(sink->zstd, &out, &in, ZSTD_e_flush);
+	struct perfdata_zip_io io = { sink->pending, sink->nr_pending,
+				      sink->packed, sizeof(header),
+				      UINT16_MAX };
+	const char *problem = perfdata_zip_run(sink->zstd, &io);
 
 	/* A chunk fits in a record even if it does not shrink. */
-	if (left) {
-		diag_error("cannot compress %s: %s", sink->name,
-			   ZSTD_getErrorName(left));
+	if (problem) {
+		diag_error("cannot compress %s: %s", sink->name, problem);
 		sink->err = -EIO;
 		return;
 	}
-	header.size = out.pos;
+	header.size = io.out_len;
 	memcpy(sink->packed, &header, sizeof(header));
-	sink_write_all(sink, sink->packed, out.pos);
+	sink_write_all(sink, sink->packed, io.out_len);
 }
 
 static void sink_flush(struct perfdata_sink *sink)
@@ -82,12 +82,9 @@ void perfdata_sink_init(struct perfdata_sink *sink, int fd, const char *name,
 	if (!zstd_level)
 		return;
 	sink->packed = xmalloc(UINT16_MAX);
-	sink->zstd = ZSTD_createCCtx();
-	if (sink->zstd)
-		ZSTD_CCtx_setParameter(sink->zstd, ZSTD_c_compressionLevel,
-				       zstd_level);
-	else
-		sink_fail(sink, ENOMEM);
+	sink->zstd = perfdata_zip_new(zstd_level);
+	if (!sink->zstd)
+		sink->err = -EOPNOTSUPP;
 }
 
 void perfdata_sink_put(struct perfdata_sink *sink, const void *bytes,
@@ -134,7 +131,7 @@ void perfdata_sink_patch(struct perfdata_sink *sink, u64 offset,
 
 void perfdata_sink_free(struct perfdata_sink *sink)
 {
-	ZSTD_freeCCtx(sink->zstd);
+	perfdata_zip_free(sink->zstd);
 	free(sink->packed);
 	free(sink->pending);
 	free(sink->name);

@@ -14,7 +14,7 @@ struct perfdata_sink {
 	u64 consumed; /* of records, before compression */
 	u8 *pending;
 	size_t nr_pending;
-	struct ZSTD_CCtx_s *zstd;
+	struct perfdata_zip *zstd;
 	u8 *packed;
 };
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <zstd.h>
 
 #include "perfdata/format.h"
 #include "perfdata/stream.h"
 #include "perfdata/wire.h"
+#include "perfdata/zip.h"
 #include "util/alloc.h"
 
 #define STREAM_ZOUT_SIZE (2 * PERFDATA_RECORD_MAX)
@@ -160,8 +161,7 @@ static void stream_drop_packed(struct perfdata_stream *stream, const char *why)
 {
 	perfdata_input_damage(&stream->input, stream->offset,
 			      "garbled compressed record skipped: %s", why);
-	if (stream->zstd)
-		ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
+	perfdata_zip_reset(stream->zstd);
 	stream->zin_left = 0;
 	stream->zstd_busy = false;
 	stream->zout_head = 0;
@@ -170,19 +170,20 @@ static void stream_drop_packed(struct perfdata_stream *stream, const char *why)
 
 static void stream_expand(struct perfdata_stream *stream)
 {
-	size_t have = stream->zout_tail - stream->zout_head, ret;
-	ZSTD_inBuffer in = { stream->zin, stream->zin_left, 0 };
-	ZSTD_outBuffer out = { stream->zout, STREAM_ZOUT_SIZE, have };
+	size_t have = stream->zout_tail - stream->zout_head;
+	struct perfdata_zip_io io = { stream->zin, stream->zin_left,
+				      stream->zout, have, STREAM_ZOUT_SIZE };
+	const char *problem;
 
 	memmove(stream->zout, stream->zout + stream->zout_head, have);
-	ret = ZSTD_decompressStream(stream->zstd, &out, &in);
-	stream->zin += in.pos;
-	stream->zin_left -= in.pos;
-	stream->zstd_busy = stream->zin_left || out.pos == out.size;
+	problem = perfdata_zip_run(stream->zstd, &io);
+	stream->zin = io.in;
+	stream->zin_left = io.in_left;
+	stream->zstd_busy = io.in_left || io.out_len == io.out_size;
 	stream->zout_head = 0;
-	stream->zout_tail = out.pos;
-	if (ZSTD_isError(ret))
-		stream_drop_packed(stream, ZSTD_getErrorName(ret));
+	stream->zout_tail = io.out_len;
+	if (problem)
+		stream_drop_packed(stream, problem);
 }
 
 /* A record may begin in one compressed record and end in a later one. */
@@ -212,7 +213,7 @@ stream_next_packed(struct perfdata_stream *stream)
 	}
 }
 
-static void stream_start_packed(struct perfdata_stream *stream,
+static bool stream_start_packed(struct perfdata_stream *stream,
 				const struct perf_event_header *header)
 {
 	/* Not @header itself, which may be a copy that is soon overwritten. */
@@ -223,15 +224,19 @@ static void stream_start_packed(struct perfdata_stream *stream,
 							      size;
 
 	if (!stream->zout) {
+		stream->zstd = perfdata_zip_new(0);
+		if (!stream->zstd) {
+			stream->input.err = -EOPNOTSUPP;
+			return false;
+		}
 		stream->zout = xmalloc(STREAM_ZOUT_SIZE);
-		stream->zstd = ZSTD_createDCtx();
 	}
 	stream->zin = wire_bytes(&body, len);
 	stream->zin_left = len;
 	stream->zstd_busy = len;
-	if (body.bad || !stream->zstd)
-		stream_drop_packed(stream, body.bad ? "its size is wrong" :
-						      "out of memory");
+	if (body.bad)
+		stream_drop_packed(stream, "its size is wrong");
+	return true;
 }
 
 struct perf_event_header *perfdata_stream_next(struct perfdata_stream *stream)
@@ -253,7 +258,8 @@ struct perf_event_header *perfdata_stream_next(struct perfdata_stream *stream)
 		if (!header || (header->type != PERFDATA_USER_COMPRESSED &&
 				header->type != PERFDATA_USER_COMPRESSED2))
 			return header;
-		stream_start_packed(stream, header);
+		if (!stream_start_packed(stream, header))
+			return NULL;
 	}
 }
 
@@ -274,7 +280,7 @@ void perfdata_stream_reject(struct perfdata_stream *stream)
 void perfdata_stream_close(struct perfdata_stream *stream)
 {
 	perfdata_input_close(&stream->input);
-	ZSTD_freeDCtx(stream->zstd);
+	perfdata_zip_free(stream->zstd);
 	free(stream->zout);
 	stream->zstd = NULL;
 	stream->zout = NULL;

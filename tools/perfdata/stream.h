@@ -15,7 +15,7 @@ struct perfdata_stream {
 	u64 offset; /* of the last record, or of the one that it was packed in */
 	bool packed; /* whether it was */
 
-	struct ZSTD_DCtx_s *zstd;
+	struct perfdata_zip *zstd;
 	const u8 *zin; /* points into the input's window */
 	size_t zin_left;
 	bool zstd_busy; /* it may have more to give without more input */

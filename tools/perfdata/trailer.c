@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "perfdata/trailer.h"
 #include "util/alloc.h"
@@ -45,6 +46,18 @@ void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
 		(struct perfdata_segment){ offset, vaddr, size };
 }
 
+void perfdata_symtab_add_piece(struct perfdata_symtab *symtab, u64 offset,
+			       const void *bytes, u32 size)
+{
+	symtab->pieces = xgrow(symtab->pieces, &symtab->cap_pieces,
+			       symtab->nr_pieces + 1, sizeof(*symtab->pieces));
+	symtab->pieces[symtab->nr_pieces++] = (struct perfdata_piece){
+		.offset = offset,
+		.size = size,
+		.bytes = memcpy(xmalloc(size), bytes, size),
+	};
+}
+
 void perfdata_symtab_add_problem(struct perfdata_symtab *symtab,
 				 const char *fmt, ...)
 {
@@ -66,6 +79,9 @@ void perfdata_trailer_free(struct perfdata_trailer *trailer)
 		for (size_t j = 0; j < symtab->nr_symbols; j++)
 			free(symtab->symbols[j].name);
 		free(symtab->symbols);
+		for (size_t j = 0; j < symtab->nr_pieces; j++)
+			free(symtab->pieces[j].bytes);
+		free(symtab->pieces);
 		free(symtab->segments);
 		free(symtab->path);
 		free(symtab->problem);

@@ -11,6 +11,7 @@
 /* Longer names and paths are cut when they are added. */
 #define PERFDATA_NAME_MAX 16384
 #define PERFDATA_MAX_SEGMENTS 1024
+#define PERFDATA_PIECE_MAX 32768
 
 /* These values are stored in files. */
 enum perfdata_symtab_kind {
@@ -37,6 +38,13 @@ struct perfdata_segment {
 	u64 offset, vaddr, size;
 };
 
+/* Bytes of a binary, and where they are in the file. */
+struct perfdata_piece {
+	u64 offset;
+	u32 size;
+	void *bytes;
+};
+
 struct perfdata_symtab {
 	u32 kind; /* enum perfdata_symtab_kind */
 	u32 flags; /* PERFDATA_SYMTAB_* */
@@ -57,6 +65,9 @@ struct perfdata_symtab {
 
 	struct perfdata_symbol *symbols; /* in the order added */
 	size_t nr_symbols, cap_symbols;
+
+	struct perfdata_piece *pieces; /* those that unwinding needs */
+	size_t nr_pieces, cap_pieces;
 };
 
 /* Starts zeroed, and owns everything that it points to. */
@@ -75,6 +86,10 @@ void perfdata_symtab_add(struct perfdata_symtab *symtab, u64 start, u64 size,
 /* Segments past PERFDATA_MAX_SEGMENTS are dropped. */
 void perfdata_symtab_add_segment(struct perfdata_symtab *symtab, u64 offset,
 				 u64 vaddr, u64 size);
+
+/* @size is at most PERFDATA_PIECE_MAX. */
+void perfdata_symtab_add_piece(struct perfdata_symtab *symtab, u64 offset,
+			       const void *bytes, u32 size);
 
 /* Add a clause to symtab->problem. */
 __printf(2, 3) void perfdata_symtab_add_problem(struct perfdata_symtab *symtab,

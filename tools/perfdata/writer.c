@@ -299,6 +299,11 @@ static void writer_write_trailer(struct perfdata_writer *writer,
 							    symtab, next);
 			writer_emit(writer);
 		}
+		for (size_t j = 0; j < symtab->nr_pieces; j++) {
+			perfdata_section_put_piece(buf, writer->id,
+						   &symtab->pieces[j]);
+			writer_emit(writer);
+		}
 	}
 	writer_emit(writer);
 	perfdata_section_put_end(buf, writer->id, writer->sink.size - start);

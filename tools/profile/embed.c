@@ -5,6 +5,7 @@
  * through the same model of tasks that a report will use.
  */
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <time.h>
 
 #include "perfdata/sorter.h"
@@ -12,10 +13,14 @@
 #include "profile/frames.h"
 #include "profile/tasks.h"
 #include "symbols/capture.h"
+#include "symbols/regs.h"
 #include "util/alloc.h"
 
 /* The tag of a struct embed_sample. Other tags are an event's index. */
 #define EMBED_TAG_SAMPLE UINT32_MAX
+
+/* No code is mapped below this. */
+#define EMBED_LOWEST_CODE 4096
 
 /* All of a sample that has to wait for its turn. */
 struct embed_sample {
@@ -31,6 +36,7 @@ struct embed {
 	struct perfdata_sorter *sorter;
 	struct tasks tasks;
 	struct capture capture;
+	struct utsname uts;
 	void *scratch; /* for one record */
 };
 
@@ -41,6 +47,7 @@ struct embed *embed_new(const struct perfdata_events *events)
 	embed->events = events;
 	embed->sorter = perfdata_sorter_new(PERFDATA_SORTER_MEMORY);
 	embed->scratch = xmalloc(PERFDATA_RECORD_MAX);
+	uname(&embed->uts);
 	return embed;
 }
 
@@ -58,6 +65,42 @@ static size_t embed_add_frame(struct embed *embed, const struct frame *frame,
 	return nr;
 }
 
+static size_t embed_add_guess(struct embed *embed, const struct regs *regs,
+			      u64 word, size_t nr)
+{
+	struct frame frame = { word & regs->arch->code_mask,
+			       PERF_RECORD_MISC_USER, 1 };
+
+	if (frame.addr < EMBED_LOWEST_CODE ||
+	    frame.addr - regs->stack_start < regs->stack_size)
+		return nr;
+	return embed_add_frame(embed, &frame, nr);
+}
+
+/*
+ * Unwinding is left to the report, so any word of a copied stack that points
+ * into code may turn out to be a return address.
+ */
+static size_t embed_add_stack(struct embed *embed,
+			      const struct perfdata_record *record, size_t nr)
+{
+	struct frame frame = { .cpumode = PERF_RECORD_MISC_USER };
+	struct regs regs;
+	u64 word;
+
+	if (!regs_load(&regs, embed->uts.machine, record))
+		return nr;
+	embed->capture.tables = true;
+	frame.addr = regs.value[regs.arch->pc];
+	nr = embed_add_frame(embed, &frame, nr);
+	for (size_t i = 0; i < REGS_MAX; i++)
+		nr = embed_add_guess(embed, &regs, regs.value[i], nr);
+	for (u64 addr = regs.stack_start; regs_read(&regs, addr, &word);
+	     addr += regs.arch->word)
+		nr = embed_add_guess(embed, &regs, word, nr);
+	return nr;
+}
+
 static void embed_queue_sample(struct embed *embed,
 			       const struct perfdata_record *record)
 {
@@ -69,6 +112,8 @@ static void embed_queue_sample(struct embed *embed,
 
 	for (const struct frame *frame; (frame = frames_next(&frames));)
 		nr = embed_add_frame(embed, frame, nr);
+	if (record->sample.stack && record->sample.user_regs.regs)
+		nr = embed_add_stack(embed, record, nr);
 	if (!nr)
 		return;
 	sample->pid = record->pid;

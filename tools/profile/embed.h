@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Makes a recording self-contained: watches its records go by, and at the end
- * supplies the build ids and symbols of the addresses that were sampled.
+ * supplies the build ids and symbols of the addresses that were sampled, and
+ * the unwind tables for stacks that were copied.
  *
  * Memory follows the amount of code sampled, not the number of samples.
  */

@@ -6,7 +6,6 @@
 
 #include "profile/filter.h"
 #include "util/diag.h"
-#include "util/number.h"
 
 /* Not through a double, which has too few digits for a time of day in ns. */
 static int filter_scan_time(const char **pos, struct filter_time *time)
@@ -145,6 +144,55 @@ static bool filter_follow_spans(struct filter *filter,
 	return inside || filter_in_span(filter, record);
 }
 
+static bool filter_lists(const char *list, const char *name)
+{
+	size_t len = strlen(name);
+
+	for (;; list++) {
+		if (!strncmp(list, name, len) &&
+		    (!list[len] || list[len] == ','))
+			return true;
+		list = strchr(list, ',');
+		if (!list)
+			return false;
+	}
+}
+
+static bool filter_allows(const struct number_list *list, u32 number)
+{
+	return !list->nr || number_list_has(list, number);
+}
+
+static bool filter_in_task(const struct filter *filter,
+			   const struct perfdata_record *record)
+{
+	const struct filter_opts *opts = filter->opts;
+	struct location loc = location_idle;
+	const struct task *task;
+	struct frame frame;
+
+	if (!filter_allows(&opts->pids, record->pid) ||
+	    !filter_allows(&opts->tids, record->tid) ||
+	    (record->type != PERFDATA_RECORD_MARK &&
+	     !filter_allows(&opts->cpus, record->cpu)))
+		return false;
+	if (!opts->comms && !opts->dsos)
+		return true;
+	task = tasks_get(&filter->resolver->tasks, record->pid, record->tid);
+	if (opts->comms &&
+	    !filter_lists(opts->comms,
+			  location_is_idle(record) ? loc.symbol : task->comm))
+		return false;
+	if (!opts->dsos || record->type != PERF_RECORD_SAMPLE)
+		return true;
+	frame = frame_of_sample(record);
+	if (!location_is_idle(record))
+		resolver_locate(filter->resolver, task, record->time, &frame,
+				false, &loc);
+	return filter_lists(opts->dsos, loc.dso_name) ||
+	       filter_lists(opts->dsos, loc.dso);
+}
+
 bool filter_passes(struct filter *filter, const struct perfdata_record *record)
 {
 	bool sample = record->type == PERF_RECORD_SAMPLE;
@@ -154,10 +202,12 @@ bool filter_passes(struct filter *filter, const struct perfdata_record *record)
 			filter->first = record->time;
 		filter->sampled = true;
 		filter->last = record->time;
+		filter->has_cpus |= record->cpu != PERFDATA_NONE;
 	}
 	if (filter->opts->span && !filter_follow_spans(filter, record))
 		return false;
-	if (!filter_in_time(filter, record->time))
+	if (!filter_in_time(filter, record->time) ||
+	    !filter_in_task(filter, record))
 		return false;
 	filter->passed += sample;
 	return true;
@@ -178,7 +228,16 @@ int filter_explain(const struct filter *filter)
 	}
 	if (filter->passed || !filter->sampled)
 		return 0;
+	if (opts->cpus.nr && !filter->has_cpus) {
+		diag_error(
+			"the recording does not say on which CPU a sample was taken");
+		diag_hint("record with -a or --sample-cpu");
+		return -ENOENT;
+	}
 	diag_warn("no sample lies in the part that was asked for");
+	if (filter_is_by_task(opts))
+		diag_hint(
+			"`softpmi report -s comm,dso,pid,tid` lists what there is");
 	if (opts->from.set || opts->to.set)
 		diag_hint("the samples run from %" PRIu64 ".%09u to %" PRIu64
 			  ".%09u; '+1.5' means 1.5 s after the first",
@@ -186,7 +245,7 @@ int filter_explain(const struct filter *filter)
 			  (u32)(filter->first % NSEC_PER_SEC),
 			  (u64)(filter->last / NSEC_PER_SEC),
 			  (u32)(filter->last % NSEC_PER_SEC));
-	else if (opts->scope == FILTER_THREAD)
+	else if (opts->span && opts->scope == FILTER_THREAD)
 		diag_hint("a span covers its own thread; see --span-scope");
 	return 0;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Restricts a recording to a range of time, or to the spans of one name. */
+/* Restricts a recording to some tasks, binaries, CPUs, times or spans. */
 #ifndef SOFTPMI_PROFILE_FILTER_H
 #define SOFTPMI_PROFILE_FILTER_H
 
-#include "perfdata/record.h"
-#include "util/strpool.h"
+#include "profile/resolve.h"
+#include "util/number.h"
 
 /* Whose samples an open span takes in. */
 enum filter_scope {
@@ -24,12 +24,15 @@ struct filter_opts {
 	struct filter_time from, to;
 	const char *span;
 	enum filter_scope scope;
+	struct number_list pids, tids, cpus;
+	const char *comms, *dsos; /* separated by commas */
 };
 
-/* Starts zeroed, but for @opts. */
+/* Starts zeroed, but for the first two. */
 struct filter {
 	const struct filter_opts *opts;
-	bool sampled;
+	struct resolver *resolver;
+	bool sampled, has_cpus;
 	u64 first, last; /* the times of the samples, passed or not */
 	u64 passed;
 
@@ -43,15 +46,22 @@ struct filter {
 /* "FROM,TO" in seconds, each optional. Returns 0 or -EINVAL, silently. */
 int filter_parse_time(struct filter_opts *opts, const char *str);
 
+static inline bool filter_is_by_task(const struct filter_opts *opts)
+{
+	return opts->pids.nr || opts->tids.nr || opts->cpus.nr || opts->comms ||
+	       opts->dsos;
+}
+
 static inline bool filter_is_set(const struct filter_opts *opts)
 {
-	return opts->from.set || opts->to.set || opts->span;
+	return opts->from.set || opts->to.set || opts->span ||
+	       filter_is_by_task(opts);
 }
 
 /* Call for every record, in time order. */
 bool filter_passes(struct filter *filter, const struct perfdata_record *record);
 
-/* At the end: say why nothing passed. -ENOENT if there is no such span. */
+/* At the end: say why nothing passed. -ENOENT if nothing could have. */
 int filter_explain(const struct filter *filter);
 
 void filter_clear(struct filter *filter);

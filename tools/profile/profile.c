@@ -17,12 +17,13 @@
 
 const char *const profile_field_names[PROFILE_NR_FIELDS] = {
 	[PROFILE_COMM] = "comm",     [PROFILE_DSO] = "dso",
-	[PROFILE_SYMBOL] = "symbol", [PROFILE_PID] = "pid",
-	[PROFILE_TID] = "tid",	     [PROFILE_CPU] = "cpu",
+	[PROFILE_SYMBOL] = "symbol", [PROFILE_SRCLINE] = "srcline",
+	[PROFILE_PID] = "pid",	     [PROFILE_TID] = "tid",
+	[PROFILE_CPU] = "cpu",
 };
 
 struct profile_burst {
-	const struct profile_row *row;
+	const struct perfdata_event *event;
 	u32 tid, cpu;
 	u64 ip, time;
 	double weight;
@@ -32,7 +33,14 @@ struct profile_builder {
 	struct profile *profile;
 	struct replay *replay;
 	bool by[PROFILE_NR_FIELDS];
+	struct stack stack;
 	struct profile_burst bursts[PROFILE_BURST_SLOTS];
+
+	/* The sample at hand. */
+	const struct perfdata_record *record;
+	struct profile_event *event;
+	double earlier;
+	u64 number;
 };
 
 /* perf takes any prefix of a key, and "sym" is the common one. */
@@ -70,6 +78,8 @@ const char *profile_key_text(const struct profile_key *key,
 		return key->comm;
 	if (field == PROFILE_DSO)
 		return key->dso;
+	if (field == PROFILE_SRCLINE)
+		return key->srcline;
 	return field == PROFILE_SYMBOL ? key->symbol : NULL;
 }
 
@@ -81,12 +91,13 @@ s32 profile_key_number(const struct profile_key *key, enum profile_field field)
 }
 
 /* The symbol is known last, so the least work is left to wait for it. */
-static u64 profile_hash(const struct profile_key *key)
+u64 profile_hash(const struct profile_key *key)
 {
 	u64 hash =
 		hash_mix((uintptr_t)key->comm, (u64)key->pid << 32 | key->tid);
 
-	hash = hash_mix(hash + key->cpu, (uintptr_t)key->dso);
+	hash = hash_mix(hash + key->cpu + (uintptr_t)key->srcline,
+			(uintptr_t)key->dso);
 	return hash + (uintptr_t)key->symbol;
 }
 
@@ -97,14 +108,14 @@ static bool profile_row_has_key(const void *item, const void *arg)
 
 	return a->symbol == b->symbol && a->dso == b->dso &&
 	       a->comm == b->comm && a->pid == b->pid && a->tid == b->tid &&
-	       a->cpu == b->cpu;
+	       a->cpu == b->cpu && a->srcline == b->srcline;
 }
 
-static struct profile_row *profile_find_row(const struct profile_event *event,
-					    const struct profile_key *key)
+struct profile_row *profile_find_row(const struct hashmap *index,
+				     const struct profile_key *key)
 {
-	return hashmap_match(&event->index, profile_hash(key),
-			     profile_row_has_key, key);
+	return hashmap_match(index, profile_hash(key), profile_row_has_key,
+			     key);
 }
 
 static struct profile_row *profile_add_row(struct profile_event *event,
@@ -120,6 +131,13 @@ static struct profile_row *profile_add_row(struct profile_event *event,
 			    sizeof(row));
 	event->rows[event->nr_rows++] = row;
 	return row;
+}
+
+static bool profile_hides(const struct profile *profile,
+			  const struct perfdata_event *event)
+{
+	return event->info.flags & PERFDATA_EVENT_SIDEBAND ||
+	       (profile->event && strcmp(profile->event, event->name));
 }
 
 /* A stream may bring new events at any point. */
@@ -139,41 +157,80 @@ static void profile_add_events(struct profile *profile,
 	profile->nr_events = events->nr;
 }
 
-static struct profile_row *profile_row_of(struct profile_builder *builder,
-					  struct profile_event *event,
-					  const struct perfdata_record *record)
+/* Count the sample in the row of @loc, at the line of @at, unless it is already. */
+static struct profile_row *profile_count(struct profile_builder *builder,
+					 const struct location *loc,
+					 const struct stack_frame *at)
 {
-	struct resolver *resolver = &builder->replay->resolver;
-	struct task *task =
-		tasks_get(&resolver->tasks, record->pid, record->tid);
-	struct frame frame = frame_of_sample(record);
+	const struct perfdata_record *record = builder->record;
 	const bool *by = builder->by;
-	const char *comm = task->comm;
-	struct location loc = {};
-	struct profile_key key;
-
-	if (location_is_idle(record)) {
-		loc = location_idle;
-		comm = loc.symbol;
-	} else if (by[PROFILE_DSO] || by[PROFILE_SYMBOL]) {
-		resolver_locate(resolver, task, record->time, &frame,
-				by[PROFILE_SYMBOL], &loc);
-	}
-	key = (struct profile_key){
-		.comm = by[PROFILE_COMM] ? comm : NULL,
-		.dso = by[PROFILE_DSO] ? loc.dso : NULL,
-		.symbol = by[PROFILE_SYMBOL] ? loc.symbol : NULL,
+	struct profile_key key = {
+		.comm = by[PROFILE_COMM] ? builder->stack.comm : NULL,
+		.dso = by[PROFILE_DSO] ? loc->dso : NULL,
+		.symbol = by[PROFILE_SYMBOL] ? loc->symbol : NULL,
 		.pid = by[PROFILE_PID] ? record->pid : 0,
 		.tid = by[PROFILE_TID] ? record->tid : 0,
 		.cpu = by[PROFILE_CPU] ? record->cpu : 0,
 	};
-	return profile_find_row(event, &key) ?:
-		       profile_add_row(event, &key, loc.dso_name);
+	struct profile_row *row;
+
+	if (by[PROFILE_SRCLINE])
+		key.srcline = at && at->line ? at->line->text :
+					       location_unknown;
+	row = profile_find_row(&builder->event->index, &key) ?:
+		      profile_add_row(builder->event, &key, loc->dso_name);
+	if (row->last != builder->number)
+		tally_add(&row->tally, record->sample.period, builder->earlier);
+	row->last = builder->number;
+	return row;
+}
+
+static void profile_count_all(struct profile_builder *builder)
+{
+	const struct stack_frame *frames = builder->stack.frames;
+
+	tally_add(&profile_count(builder, &frames->loc, frames)->self,
+		  builder->record->sample.period, builder->earlier);
+	for (size_t i = 1; i < builder->stack.nr; i++)
+		profile_count(builder, &frames[i].loc, &frames[i]);
+}
+
+/* A C++ function may be named without its parameters. */
+static bool profile_is_function(const struct profile_builder *builder, size_t i)
+{
+	const char *wanted = builder->profile->function;
+	const char *name = builder->stack.frames[i].loc.symbol;
+	size_t len = strlen(wanted);
+
+	return !strncmp(name, wanted, len) && (!name[len] || name[len] == '(');
+}
+
+/* Either way the line is the call's. False if the function is not there. */
+static bool profile_count_calls(struct profile_builder *builder, bool callers)
+{
+	const struct stack_frame *frames = builder->stack.frames;
+	size_t nr = builder->stack.nr;
+	bool found = false;
+
+	for (size_t i = 0; i < nr; i++) {
+		size_t other = callers ? i + 1 : i - 1;
+		struct location own = frames[i].loc;
+
+		if (!profile_is_function(builder, i))
+			continue;
+		found = true;
+		own.symbol = callers ? "[no caller]" : "[self]";
+		if (other >= nr)
+			profile_count(builder, &own, callers ? NULL : frames);
+		else if (!profile_is_function(builder, other))
+			profile_count(builder, &frames[other].loc,
+				      &frames[callers ? other : i]);
+	}
+	return found;
 }
 
 /* The weight that the tick of this sample has written before it. */
 static double profile_join_burst(struct profile_builder *builder,
-				 const struct profile_row *row,
 				 const struct perfdata_record *record)
 {
 	u64 hash = hash_mix(record->event->index,
@@ -182,12 +239,12 @@ static double profile_join_burst(struct profile_builder *builder,
 		&builder->bursts[hash % PROFILE_BURST_SLOTS];
 	double earlier = 0;
 
-	if (burst->row == row && burst->tid == record->tid &&
+	if (burst->event == record->event && burst->tid == record->tid &&
 	    burst->cpu == record->cpu && burst->ip == record->sample.ip &&
 	    record->time - burst->time <= PROFILE_BURST_GAP_NS)
 		earlier = burst->weight;
 	*burst = (struct profile_burst){
-		.row = row,
+		.event = record->event,
 		.tid = record->tid,
 		.cpu = record->cpu,
 		.ip = record->sample.ip,
@@ -203,16 +260,30 @@ static void profile_add_sample(struct profile_builder *builder,
 	struct profile *profile = builder->profile;
 	u64 weight = record->sample.period;
 	struct profile_event *event;
-	struct profile_row *row;
-	double earlier;
 
 	if (record->event->index >= profile->nr_events)
 		profile_add_events(profile, builder->replay->reader);
 	event = &profile->events[record->event->index];
-	row = profile_row_of(builder, event, record);
-	earlier = event->bursts ? profile_join_burst(builder, row, record) : 0;
-	tally_add(&row->tally, weight, earlier);
-	tally_add(&event->tally, weight, earlier);
+	builder->record = record;
+	builder->event = event;
+	builder->number++;
+	builder->earlier = event->bursts ? profile_join_burst(builder, record) :
+					   0;
+	stack_load(&builder->stack, record);
+	event->whole += weight;
+	event->chained |= builder->stack.nr > 1;
+	if (profile->tree && !profile_hides(profile, record->event))
+		calltree_add(profile->tree, &builder->stack, record);
+
+	if (profile->view == PROFILE_SELF)
+		profile_count(builder, &builder->stack.frames->loc,
+			      builder->stack.frames);
+	else if (profile->view == PROFILE_CHILDREN)
+		profile_count_all(builder);
+	else if (!profile_count_calls(builder,
+				      profile->view == PROFILE_CALLERS))
+		return;
+	tally_add(&event->tally, weight, builder->earlier);
 	if (location_is_idle(record))
 		event->idle += weight;
 	if (!record->sample.weight)
@@ -226,20 +297,27 @@ static int profile_compare_numbers(u64 a, u64 b)
 	return (a > b) - (a < b);
 }
 
+int profile_compare_keys(const struct profile_key *a,
+			 const struct profile_key *b)
+{
+	int order = strcmp(a->comm ?: "", b->comm ?: "");
+
+	order = order ?: strcmp(a->dso ?: "", b->dso ?: "");
+	order = order ?: strcmp(a->symbol ?: "", b->symbol ?: "");
+	order = order ?: strcmp(a->srcline ?: "", b->srcline ?: "");
+	order = order ?: profile_compare_numbers(a->pid, b->pid);
+	order = order ?: profile_compare_numbers(a->tid, b->tid);
+	return order ?: profile_compare_numbers(a->cpu, b->cpu);
+}
+
 /* Ties go by name, so that a report is the same on any machine. */
 static int profile_compare_rows(const void *left, const void *right)
 {
 	const struct profile_row *a = *(struct profile_row *const *)left;
 	const struct profile_row *b = *(struct profile_row *const *)right;
-	int order;
 
-	order = profile_compare_numbers(b->tally.weight, a->tally.weight);
-	order = order ?: strcmp(a->key.comm ?: "", b->key.comm ?: "");
-	order = order ?: strcmp(a->key.dso ?: "", b->key.dso ?: "");
-	order = order ?: strcmp(a->key.symbol ?: "", b->key.symbol ?: "");
-	order = order ?: profile_compare_numbers(a->key.pid, b->key.pid);
-	order = order ?: profile_compare_numbers(a->key.tid, b->key.tid);
-	return order ?: profile_compare_numbers(a->key.cpu, b->key.cpu);
+	return profile_compare_numbers(b->tally.weight, a->tally.weight) ?:
+		       profile_compare_keys(&a->key, &b->key);
 }
 
 static void profile_finish_event(struct profile_event *event,
@@ -260,6 +338,38 @@ static void profile_finish_event(struct profile_event *event,
 			      event->windowless / (event->tally.weight ?: 1));
 }
 
+bool profile_needs_lines(const struct profile *profile)
+{
+	for (size_t i = 0; i < profile->sort.nr; i++)
+		if (profile->sort.fields[i] == PROFILE_SRCLINE)
+			return true;
+	return profile->inlined;
+}
+
+/* Gather no more of each sample than is needed, to keep a flat profile quick. */
+static void profile_start(struct profile_builder *builder)
+{
+	const struct profile *profile = builder->profile;
+	bool by_line = profile->tree && profile->tree->by_line;
+	struct replay *replay = builder->replay;
+	struct stack *stack = &builder->stack;
+
+	for (size_t i = 0; i < profile->sort.nr; i++)
+		builder->by[profile->sort.fields[i]] = true;
+	stack->resolver = &replay->resolver;
+	stack->chains = profile->view != PROFILE_SELF || profile->tree;
+	stack->symbols = builder->by[PROFILE_SYMBOL] || profile->function ||
+			 profile->tree;
+	stack->inlined = profile->inlined || by_line;
+	if (profile_needs_lines(profile) || by_line) {
+		replay->lines = lines_new(replay->resolver.namer);
+		replay->lines_optional = !profile_needs_lines(profile);
+		stack->lines = replay->lines;
+	}
+	if (!stack->chains)
+		perfdata_reader_drop_stacks(replay->reader);
+}
+
 int profile_build(struct profile *profile, struct replay *replay)
 {
 	struct profile_builder *builder = xcalloc(1, sizeof(*builder));
@@ -268,9 +378,7 @@ int profile_build(struct profile *profile, struct replay *replay)
 
 	builder->profile = profile;
 	builder->replay = replay;
-	perfdata_reader_drop_stacks(replay->reader);
-	for (size_t i = 0; i < profile->sort.nr; i++)
-		builder->by[profile->sort.fields[i]] = true;
+	profile_start(builder);
 	while ((ret = replay_next(replay, &record)) > 0) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			profile_add_sample(builder, record);
@@ -278,17 +386,41 @@ int profile_build(struct profile *profile, struct replay *replay)
 			timeline_note(profile->timeline, record,
 				      location_is_idle(record));
 	}
+	stack_clear(&builder->stack);
 	free(builder);
 	if (!ret && profile->timeline)
 		ret = timeline_finish(profile->timeline, replay->filter.first);
 
 	profile_add_events(profile, replay->reader);
-	for (size_t i = 0; i < profile->nr_events; i++)
-		profile_finish_event(&profile->events[i], replay);
+	for (size_t i = 0; i < profile->nr_events; i++) {
+		struct profile_event *event = &profile->events[i];
+
+		event->hidden = profile_hides(profile, event->event);
+		profile_finish_event(event, replay);
+	}
+	profile->env = perfdata_reader_env(replay->reader);
 	profile->lost = replay_lost(replay);
 	profile->partial = filter_is_set(&replay->opts.filter);
 	profile->damaged = perfdata_reader_damaged(replay->reader);
 	return ret;
+}
+
+const struct profile_event *profile_next_shown(const struct profile *profile,
+					       size_t index)
+{
+	for (; index < profile->nr_events; index++)
+		if (!profile->events[index].hidden)
+			return &profile->events[index];
+	return NULL;
+}
+
+const struct profile_event *profile_find_event(const struct profile *profile,
+					       const char *name)
+{
+	profile_for_each_shown(profile, event)
+		if (!strcmp(event->event->name, name))
+			return event;
+	return NULL;
 }
 
 /*
@@ -297,9 +429,9 @@ int profile_build(struct profile *profile, struct replay *replay)
  * So a row may have lost a part of its own weight, or gained a part of the rest.
  */
 struct share profile_share(const struct profile_event *event,
-			   const struct profile_row *row)
+			   const struct tally *tally)
 {
-	struct share share = tally_share(&row->tally, &event->tally);
+	struct share share = tally_share(tally, &event->tally);
 	double window = event->window_sum / (event->tally.weight ?: 1);
 	double blur = fmin(window / 2 / PROFILE_BLUR_CALL_NS, PROFILE_BLUR_MAX);
 
@@ -313,7 +445,7 @@ static struct tally profile_tally_like(const struct profile_event *event,
 {
 	if (!row)
 		return event->tally;
-	row = profile_find_row(event, &row->key);
+	row = profile_find_row(&event->index, &row->key);
 	return row ? row->tally : (struct tally){};
 }
 

@@ -21,6 +21,7 @@ struct replay *replay_open(const struct replay_opts *opts)
 	replay->opts = *opts;
 	replay->reader = reader;
 	replay->filter.opts = &replay->opts.filter;
+	replay->filter.resolver = &replay->resolver;
 	if (strcmp(opts->input, "-") && !stat(opts->input, &st) &&
 	    S_ISREG(st.st_mode))
 		replay->opts.namer.written = st.st_mtim;
@@ -58,6 +59,15 @@ static void replay_note(struct replay *replay,
 	resolver_note(&replay->resolver, record);
 }
 
+static const struct perfdata_record *
+replay_unwind(struct replay *replay, const struct perfdata_record *record)
+{
+	if (!replay->unwinder)
+		replay->unwinder = unwinder_new(
+			&replay->resolver, perfdata_reader_env(replay->reader));
+	return unwinder_apply(replay->unwinder, record);
+}
+
 int replay_next(struct replay *replay, const struct perfdata_record **record)
 {
 	bool filtered = filter_is_set(&replay->opts.filter);
@@ -69,8 +79,11 @@ int replay_next(struct replay *replay, const struct perfdata_record **record)
 			perfdata_reader_show_progress(replay->reader);
 		if ((*record)->type != PERF_RECORD_SAMPLE)
 			replay_note(replay, *record);
-		if (!filtered || filter_passes(&replay->filter, *record))
-			return ret;
+		if (filtered && !filter_passes(&replay->filter, *record))
+			continue;
+		if (unwinder_applies(*record))
+			*record = replay_unwind(replay, *record);
+		return ret;
 	}
 	term_hide_progress();
 	return ret;
@@ -99,9 +112,20 @@ u64 replay_throttled(const struct replay *replay,
 	return event->info.throttled + (slot ? slot->value : 0);
 }
 
+void replay_explain(const struct replay *replay)
+{
+	namer_explain(replay->resolver.namer);
+	if (replay->lines && !replay->lines_optional)
+		lines_explain(replay->lines);
+	if (replay->unwinder)
+		unwinder_explain(replay->unwinder);
+}
+
 void replay_close(struct replay *replay)
 {
 	term_hide_progress();
+	unwinder_free(replay->unwinder);
+	lines_free(replay->lines);
 	resolver_clear(&replay->resolver);
 	filter_clear(&replay->filter);
 	hashmap_clear(&replay->throttles);

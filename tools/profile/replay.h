@@ -4,7 +4,8 @@
 #define SOFTPMI_PROFILE_REPLAY_H
 
 #include "profile/filter.h"
-#include "profile/resolve.h"
+#include "profile/unwind.h"
+#include "symbols/lines.h"
 
 struct replay_opts {
 	const char *input; /* "-" for standard input */
@@ -18,6 +19,9 @@ struct replay {
 	struct perfdata_reader *reader;
 	struct resolver resolver;
 	struct filter filter;
+	struct unwinder *unwinder; /* from the first sample that needs it */
+	struct lines *lines; /* set by whoever needs it first */
+	bool lines_optional; /* so that their absence is no news */
 	u64 nr_records;
 
 	u64 lost_in_rings; /* by LOST records */
@@ -29,13 +33,19 @@ struct replay {
 /* NULL on failure, which has been reported. */
 struct replay *replay_open(const struct replay_opts *opts);
 
-/* As perfdata_reader_next(), for the records that pass the filter. */
+/*
+ * As perfdata_reader_next(), for the records that pass the filter. Stacks that
+ * samples have copied are unwound into their call chains.
+ */
 int replay_next(struct replay *replay, const struct perfdata_record **record);
 
 /* These are for the whole recording, once it has been read. */
 u64 replay_lost(const struct replay *replay);
 u64 replay_throttled(const struct replay *replay,
 		     const struct perfdata_event *event);
+
+/* Warn of the names, lines and callers that could not be had. */
+void replay_explain(const struct replay *replay);
 
 void replay_close(struct replay *replay);
 

@@ -113,12 +113,14 @@ static void resolver_locate_user(struct resolver *resolver,
 	if (!map)
 		return;
 	location_set_dso(loc, map->dso);
+	loc->file = map->dso;
+	loc->file_offset = map_offset(map, addr);
 	if (!want_symbol)
 		return;
-	sym = namer_find(resolver->namer, map->dso, map_offset(map, addr));
+	sym = namer_find(resolver->namer, map->dso, loc->file_offset);
 	if (sym) {
 		loc->symbol = sym->shown;
-		loc->offset = map_offset(map, addr) - sym->start;
+		loc->offset = loc->file_offset - sym->start;
 	}
 }
 

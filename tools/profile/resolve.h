@@ -15,6 +15,8 @@ struct location {
 	const char *dso_name; /* short */
 	const char *symbol;
 	u64 offset; /* from the start of @symbol */
+	struct dso *file; /* the user binary that holds it, or NULL */
+	u64 file_offset;
 };
 
 /* The dso and the symbol of a location that has none. */

@@ -28,6 +28,14 @@ static inline void tally_add(struct tally *tally, u64 weight, double earlier)
 	tally->squares += weight * (2 * earlier + weight);
 }
 
+static inline void tally_merge(struct tally *tally, const struct tally *more)
+{
+	tally->samples += more->samples;
+	if (__builtin_add_overflow(tally->weight, more->weight, &tally->weight))
+		tally->weight = UINT64_MAX;
+	tally->squares += more->squares;
+}
+
 struct share tally_share(const struct tally *part, const struct tally *whole);
 
 #endif /* SOFTPMI_PROFILE_TALLY_H */

@@ -12,6 +12,7 @@
 #include "symbols/capture.h"
 #include "symbols/debugfile.h"
 #include "symbols/kallsyms.h"
+#include "symbols/tables.h"
 #include "symbols/vdso.h"
 #include "util/alloc.h"
 
@@ -229,7 +230,8 @@ static void capture_store_symbols(struct dso *dso, const struct elffile *file,
  * A binary that cannot be read still gets a table, with no segments. That tells
  * a reader not to trust whatever it finds under the path.
  */
-static void capture_store_dso(struct dso *dso, struct perfdata_env *env,
+static void capture_store_dso(const struct capture *capture, struct dso *dso,
+			      struct perfdata_env *env,
 			      struct perfdata_trailer *trailer)
 {
 	struct elffile *file = capture_open(dso);
@@ -247,6 +249,8 @@ static void capture_store_dso(struct dso *dso, struct perfdata_env *env,
 					PERF_RECORD_MISC_USER);
 	if (file)
 		capture_store_symbols(dso, file, stored);
+	if (file && capture->tables)
+		tables_store(stored, file);
 	elffile_close(file);
 }
 
@@ -299,7 +303,7 @@ void capture_store(struct capture *capture, struct dso_list *dsos,
 		capture_store_kernel(capture, env, trailer);
 	for (size_t i = 0; i < dsos->nr; i++)
 		if (dsos->dsos[i]->capture && dsos->dsos[i]->capture->hits.nr)
-			capture_store_dso(dsos->dsos[i], env, trailer);
+			capture_store_dso(capture, dsos->dsos[i], env, trailer);
 }
 
 void capture_clear(struct capture *capture, struct dso_list *dsos)

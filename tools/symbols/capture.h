@@ -10,6 +10,7 @@
 struct capture {
 	struct hashmap kernel_hits;
 	size_t nr_open;
+	bool tables; /* store the binaries' unwind tables too */
 };
 
 /*

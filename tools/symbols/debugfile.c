@@ -20,6 +20,7 @@ struct debugfile_search {
 	const char *base; /* its last component */
 	const struct perfdata_build_id *id;
 	bool want_code; /* the binary itself; else a symbol table */
+	const char *want_section; /* instead of either */
 	bool have_binary; /* so whatever lies at @path has nothing to add */
 	char *link;
 	u32 crc;
@@ -35,6 +36,8 @@ static bool debugfile_fits(const struct debugfile_search *search,
 		    !buildid_equal(search->id, &file->build_id) :
 		    !search->link || elffile_crc(file) != search->crc)
 		return false;
+	if (search->want_section)
+		return elffile_find_section(file, search->want_section, &shdr);
 	elffile_for_each_section(file, shdr) {
 		if (!search->want_code && shdr.sh_type == SHT_SYMTAB)
 			return true;
@@ -151,6 +154,30 @@ struct elffile *debugfile_find_binary(const struct debugfile_paths *paths,
 	};
 
 	return debugfile_search(&search);
+}
+
+struct elffile *debugfile_find_section(const struct debugfile_paths *paths,
+				       const char *path,
+				       const struct perfdata_build_id *id,
+				       struct elffile *binary,
+				       const char *section)
+{
+	struct debugfile_search search = {
+		.paths = paths,
+		.path = path,
+		.id = binary ? &binary->build_id : id,
+		.want_section = section,
+	};
+	GElf_Shdr shdr;
+
+	if (binary && elffile_find_section(binary, section, &shdr))
+		return binary;
+	if (binary)
+		search.link = elffile_debuglink(binary, &search.crc);
+	debugfile_search(&search);
+	free(search.link);
+	elffile_close(binary);
+	return search.found;
 }
 
 void debugfile_load(const struct debugfile_paths *paths, const char *path,

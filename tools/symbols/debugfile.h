@@ -17,6 +17,13 @@ struct elffile *debugfile_find_binary(const struct debugfile_paths *paths,
 				      const char *path,
 				      const struct perfdata_build_id *id);
 
+/* The binary @path or a debug file of it that has @section. Takes @binary over. */
+struct elffile *debugfile_find_section(const struct debugfile_paths *paths,
+				       const char *path,
+				       const struct perfdata_build_id *id,
+				       struct elffile *binary,
+				       const char *section);
+
 /*
  * Add every name that can be had for the binary @path: its own, those of its
  * PLT, and those of its debug file or MiniDebugInfo. @binary may be NULL if it

@@ -1,24 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A short name can expand exponentially, so libiberty's demanglers are called
+ * in the form that has no buffer and can be jumped out of.
+ */
+#include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "symbols/demangle.h"
 #include "util/alloc.h"
 
 #define DEMANGLE_MAX 16384
+#define DEMANGLE_MAX_USEC 20000
 
-/*
- * libsupc++'s __cxa_demangle() without its buffer. A short name can expand
- * exponentially, and only this form can be stopped. It keeps all its state on
- * the stack, so it is safe to jump out of.
- */
-int __gcclibcxx_demangle_callback(const char *name,
-				  void (*emit)(const char *, size_t, void *),
-				  void *arg);
+typedef int demangle_fn(const char *name, int options,
+			demangle_callbackref emit, void *arg);
+
+static jmp_buf demangle_give_up;
 
 struct demangle_output {
-	jmp_buf too_long;
 	size_t len;
 	char text[DEMANGLE_MAX];
 };
@@ -28,17 +31,57 @@ static void demangle_emit(const char *text, size_t len, void *arg)
 	struct demangle_output *out = arg;
 
 	if (len >= sizeof(out->text) - out->len)
-		longjmp(out->too_long, 1);
-	memcpy(out->text + out->len, text, len);
+		longjmp(demangle_give_up, 1);
+	if (len)
+		memcpy(out->text + out->len, text, len);
 	out->len += len;
+}
+
+static bool demangle_with(demangle_fn *fn, const char *name,
+			  struct demangle_output *out)
+{
+	out->len = 0;
+	if (setjmp(demangle_give_up))
+		return false;
+	return fn(name, DMGL_PARAMS, demangle_emit, out);
+}
+
+static void demangle_on_timer(__maybe_unused int sig)
+{
+	longjmp(demangle_give_up, 1);
+}
+
+/*
+ * In Rust's v0 scheme a binder, "FG" or "DG", may declare 2^64 lifetimes. In the
+ * parts that libiberty does not print, it counts through them in silence.
+ */
+static int demangle_rust_in_time(const char *name, int options,
+				 demangle_callbackref emit, void *arg)
+{
+	struct sigaction action = { .sa_handler = demangle_on_timer,
+				    .sa_flags = SA_NODEFER };
+	struct itimerval timer = { .it_value.tv_usec = DEMANGLE_MAX_USEC };
+	int ok;
+
+	sigaction(SIGVTALRM, &action, NULL);
+	setitimer(ITIMER_VIRTUAL, &timer, NULL);
+	ok = rust_demangle_callback(name, options, emit, arg);
+	signal(SIGVTALRM, SIG_IGN);
+	return ok;
 }
 
 static bool demangle_into(struct demangle_output *out, const char *name)
 {
-	out->len = 0;
-	if (setjmp(out->too_long))
-		return false;
-	return !__gcclibcxx_demangle_callback(name, demangle_emit, out);
+	bool ok;
+
+	if (name[1] == 'R' && (strstr(name, "FG") || strstr(name, "DG"))) {
+		ok = demangle_with(demangle_rust_in_time, name, out);
+		setitimer(ITIMER_VIRTUAL, &(struct itimerval){}, NULL);
+		return ok;
+	}
+	/* Rust's legacy names are C++ names too, which read worse as such. */
+	return demangle_with(rust_demangle_callback, name, out) ||
+	       demangle_with(cplus_demangle_v3_callback, name, out);
 }
 
 char *demangle(const char *name)
@@ -48,8 +91,7 @@ char *demangle(const char *name)
 	char *bare;
 	bool ok;
 
-	/* The demangler would also read a C function "f" as the type float. */
-	if (strncmp(name, "_Z", 2))
+	if (strncmp(name, "_Z", 2) && strncmp(name, "_R", 2))
 		return NULL;
 	suffix = strchrnul(name, '@');
 	bare = xstrndup(name, suffix - name);

@@ -114,6 +114,17 @@ void elffile_close(struct elffile *file)
 	free(file);
 }
 
+Elf *elffile_map(const struct elffile *file)
+{
+	return elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+}
+
+void elffile_close_mapped(struct elffile *file, Elf *mapped)
+{
+	elf_cntl(mapped, ELF_C_FDDONE);
+	elffile_close(file);
+}
+
 bool elffile_same(const struct elffile *a, const struct elffile *b)
 {
 	struct stat st_a, st_b;
@@ -137,18 +148,30 @@ const char *elffile_section_name(const struct elffile *file,
 	return elf_strptr(file->elf, names, shdr->sh_name) ?: "";
 }
 
+bool elffile_find_section(const struct elffile *file, const char *name,
+			  GElf_Shdr *found)
+{
+	GElf_Shdr shdr;
+
+	elffile_for_each_section(file, shdr) {
+		if (shdr.sh_type != SHT_NOBITS &&
+		    !strcmp(elffile_section_name(file, &shdr), name)) {
+			*found = shdr;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool elffile_view(const struct elffile *file, const char *name,
 			 struct elfwindow *win)
 {
 	GElf_Shdr shdr;
 
-	elffile_for_each_section(file, shdr) {
-		if (!strcmp(elffile_section_name(file, &shdr), name)) {
-			elfwindow_init(win, file, &shdr);
-			return true;
-		}
-	}
-	return false;
+	if (!elffile_find_section(file, name, &shdr))
+		return false;
+	elfwindow_init(win, file, &shdr);
+	return true;
 }
 
 struct perfdata_segment *elffile_segments(const struct elffile *file,

@@ -40,6 +40,13 @@ struct elffile *elffile_open_minidebug(const struct elffile *file);
 
 void elffile_close(struct elffile *file);
 
+/*
+ * The whole file, mapped, for libdw; or NULL. After elffile_close_mapped() it
+ * holds no descriptor, and lasts until elf_end().
+ */
+Elf *elffile_map(const struct elffile *file);
+void elffile_close_mapped(struct elffile *file, Elf *mapped);
+
 /* Whether both were opened from one file. */
 bool elffile_same(const struct elffile *a, const struct elffile *b);
 
@@ -54,6 +61,10 @@ u32 elffile_crc(const struct elffile *file);
 bool elffile_section(const struct elffile *file, size_t index, GElf_Shdr *shdr);
 const char *elffile_section_name(const struct elffile *file,
 				 const GElf_Shdr *shdr);
+
+/* The section called @name, if it has contents. */
+bool elffile_find_section(const struct elffile *file, const char *name,
+			  GElf_Shdr *found);
 
 #define elffile_for_each_section(file, shdr) \
 	for (size_t shdr##_index = 1;        \

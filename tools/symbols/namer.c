@@ -13,14 +13,6 @@
 #include "util/alloc.h"
 #include "util/diag.h"
 
-/* Binaries that a warning names before it only counts them. */
-#define NAMER_MAX_LISTED 3
-
-struct namer_failures {
-	const char *paths[NAMER_MAX_LISTED];
-	size_t nr;
-};
-
 struct namer {
 	const struct namer_opts *opts;
 	const struct perfdata_env *env;
@@ -221,37 +213,80 @@ static struct elffile *namer_open_binary(const struct namer *namer,
 	return debugfile_find_binary(&namer->opts->paths, dso->path, id);
 }
 
+struct elffile *namer_open_code(struct namer *namer, struct dso *dso,
+				struct namer_code *code)
+{
+	struct elffile *binary;
+
+	*code = (struct namer_code){};
+	if (dso->kind != DSO_FILE && dso->kind != DSO_VDSO)
+		return NULL;
+	if (!dso->opened)
+		namer_open(namer, dso);
+	binary = namer_open_binary(namer, dso, namer_build_id(namer, dso));
+	if (binary) {
+		code->segments = elffile_segments(binary, &code->nr_segments);
+	} else if (dso->stored && dso->stored->nr_segments) {
+		code->nr_segments = dso->stored->nr_segments;
+		code->segments =
+			xcalloc(code->nr_segments, sizeof(*code->segments));
+		memcpy(code->segments, dso->stored->segments,
+		       code->nr_segments * sizeof(*code->segments));
+	}
+	return binary;
+}
+
+bool namer_code_address(const struct namer_code *code, u64 offset, u64 *vaddr)
+{
+	for (size_t i = 0; i < code->nr_segments; i++) {
+		const struct perfdata_segment *segment = &code->segments[i];
+
+		if (offset - segment->offset < segment->size) {
+			*vaddr = offset - segment->offset + segment->vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct elffile *namer_open_debug(const struct namer *namer,
+				 const struct dso *dso, const char *section)
+{
+	const struct perfdata_build_id *id = namer_build_id(namer, dso);
+
+	return debugfile_find_section(&namer->opts->paths, dso->path, id,
+				      namer_open_binary(namer, dso, id),
+				      section);
+}
+
+void namer_failures_add(struct namer_failures *list, const char *path)
+{
+	if (list->nr < NAMER_MAX_LISTED)
+		list->paths[list->nr] = path;
+	list->nr++;
+}
+
 static void namer_note_failure(struct namer *namer, const struct dso *dso)
 {
 	struct elffile *other = elffile_open(dso->path);
-	struct namer_failures *list = other ? &namer->changed : &namer->missing;
 
-	if (list->nr < NAMER_MAX_LISTED)
-		list->paths[list->nr] = dso->path;
-	list->nr++;
+	namer_failures_add(other ? &namer->changed : &namer->missing,
+			   dso->path);
 	elffile_close(other);
 }
 
 static void namer_search_binary(struct namer *namer, struct dso *dso)
 {
-	const struct perfdata_build_id *id = namer_build_id(namer, dso);
-	struct elffile *binary = namer_open_binary(namer, dso, id);
-	struct elfsyms dest = { .tab = &dso->local };
-	struct perfdata_segment *segments = NULL;
+	struct namer_code code;
+	struct elffile *binary = namer_open_code(namer, dso, &code);
+	struct elfsyms dest = { &dso->local, code.segments, code.nr_segments };
 
-	if (binary) {
-		segments = elffile_segments(binary, &dest.nr_segments);
-		dest.segments = segments;
-	} else if (dso->stored) {
-		dest.segments = dso->stored->segments;
-		dest.nr_segments = dso->stored->nr_segments;
-	}
-	if (dest.nr_segments)
-		debugfile_load(&namer->opts->paths, dso->path, id, binary,
-			       &dest);
+	if (code.nr_segments)
+		debugfile_load(&namer->opts->paths, dso->path,
+			       namer_build_id(namer, dso), binary, &dest);
 	else if (dso->kind == DSO_FILE && !dso->maybe_jit)
 		namer_note_failure(namer, dso);
-	free(segments);
+	free(code.segments);
 	elffile_close(binary);
 }
 
@@ -372,10 +407,11 @@ const struct symbol *namer_find_kernel(struct namer *namer, u64 addr)
 	return namer_find(namer, &namer->kernel, addr);
 }
 
-static void namer_warn(const struct namer_failures *list, const char *why)
+void namer_failures_warn(const struct namer_failures *list, const char *what,
+			 const char *why)
 {
 	for (size_t i = 0; i < list->nr && i < NAMER_MAX_LISTED; i++)
-		diag_warn("no symbols for %s: %s", list->paths[i], why);
+		diag_warn("no %s for %s: %s", what, list->paths[i], why);
 	if (list->nr > NAMER_MAX_LISTED)
 		diag_warn("the same goes for %zu more",
 			  list->nr - NAMER_MAX_LISTED);
@@ -383,10 +419,11 @@ static void namer_warn(const struct namer_failures *list, const char *why)
 
 void namer_explain(const struct namer *namer)
 {
-	namer_warn(&namer->changed,
-		   "the file here is not known to be the build that ran");
-	namer_warn(&namer->missing,
-		   "no readable ELF file of that name is here");
+	namer_failures_warn(
+		&namer->changed, "symbols",
+		"the file here is not known to be the build that ran");
+	namer_failures_warn(&namer->missing, "symbols",
+			    "no readable ELF file of that name is here");
 	if (namer->changed.nr || namer->missing.nr)
 		diag_hint(
 			"give the recorded binaries with --sysroot or --debug-dir");

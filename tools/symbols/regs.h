@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A task's registers and stack, as a sample copied them, while it is unwound. */
+#ifndef SOFTPMI_SYMBOLS_REGS_H
+#define SOFTPMI_SYMBOLS_REGS_H
+
+#include "perfdata/record.h"
+
+/* The general registers by their DWARF numbers, and a place for the pc. */
+#define REGS_MAX 33
+
+struct regs_arch {
+	u16 machine; /* EM_* */
+	u8 word; /* bytes */
+	u8 sp, pc;
+	u8 lr, fp; /* 0 if there is none to rely on */
+	int record; /* from the frame pointer to the saved one */
+	bool record_on_top; /* the caller's stack begins right after it */
+	u64 code_mask; /* what is left of a return address without its tags */
+};
+
+struct regs {
+	const struct regs_arch *arch;
+	u64 value[REGS_MAX];
+	u64 known; /* a bit for each of @value */
+	bool returns; /* the pc is a return address */
+
+	const u8 *stack;
+	u64 stack_start, stack_size;
+	bool overrun; /* something lay beyond the copy */
+};
+
+/* What became of a step from a frame to its caller. */
+enum regs_step {
+	REGS_STEPPED,
+	REGS_OUTERMOST,
+	REGS_NO_FILE,
+	REGS_NO_ENTRY,
+	REGS_BROKEN,
+};
+
+/* False unless @arch, as uname gives it, is known and @record has pc and sp. */
+bool regs_load(struct regs *regs, const char *arch,
+	       const struct perfdata_record *record);
+
+static inline bool regs_get(const struct regs *regs, u64 reg, u64 *value)
+{
+	if (reg >= REGS_MAX || !(regs->known >> reg & 1))
+		return false;
+	*value = regs->value[reg];
+	return true;
+}
+
+static inline void regs_set(struct regs *regs, unsigned int reg, u64 value)
+{
+	regs->value[reg] = regs->arch->word == 4 ? (u32)value : value;
+	regs->known |= 1ULL << reg;
+}
+
+/* A word of the stack. */
+bool regs_read(struct regs *regs, u64 addr, u64 *value);
+
+/* Go on at the return address @addr. */
+void regs_return(struct regs *regs, u64 addr);
+
+/* A step for code that keeps a frame pointer and has no table. */
+enum regs_step regs_follow_fp(struct regs *regs);
+
+#endif /* SOFTPMI_SYMBOLS_REGS_H */
