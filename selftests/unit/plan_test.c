@@ -58,7 +58,7 @@ static int kernel_check(const struct perf_event_attr *attr, int cpu)
 	case FAKE_SOFTPMI:
 		if (kernel.unprivileged)
 			return -EACCES;
-		if (source.type == FAKE_POWER || attr->precise_ip)
+		if (attr->precise_ip)
 			return -EOPNOTSUPP;
 		return kernel.module_err ?: kernel_check(&source, cpu);
 	}
@@ -201,6 +201,41 @@ TEST_F(plan, clock_that_an_nmi_cannot_read)
 	ASSERT_EQ(0, make(self, "cycles", ROUTE_ANY));
 	EXPECT_EQ(ROUTE_MODULE, ROUTE(0).kind);
 	EXPECT_SAYS(ROUTE(0).why, "NMI");
+}
+
+TEST_F(plan, shared_counter)
+{
+	self->plan.probe.options.system_wide = true;
+	ASSERT_EQ(0, make(self, "power/energy-pkg/", ROUTE_ANY));
+	EXPECT_EQ(ROUTE_GROUP, ROUTE(0).kind);
+	EXPECT_EQ(1, ROUTE(0).cpus.nr);
+	EXPECT_EQ(FAKE_POWER, GROUP(0).owned->type);
+	fake_sysfs_load_module();
+	ASSERT_EQ(0, make(self, "power/energy-pkg,window=900/", ROUTE_ANY));
+	EXPECT_EQ(ROUTE_MODULE, ROUTE(0).kind);
+	EXPECT_EQ(4, ROUTE(0).cpus.nr);
+	EXPECT_EQ(NULL, GROUP(0).owned);
+	EXPECT_EQ(0, ROUTE(0).opened.config2);
+	EXPECT_EQ(0, ROUTE(0).opened.sample_type & PERF_SAMPLE_WEIGHT);
+}
+
+TEST_F(plan, missing_permit_is_named)
+{
+	static const char *const cases[][2] = {
+		{ "cpu-cycles/name=x,period=9/", "cycles:u" },
+		{ "softpmi/hw_cycles/", "cycles:u" },
+		{ "big/event=8/", "big/inst_retired/u" },
+		{ "little/event=0x1f/:H", "little/config=0x1f/u" },
+	};
+
+	fake_sysfs_load_module();
+	kernel.unprivileged = true;
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		ASSERT_EQ(0, make(self, cases[i][0], ROUTE_ANY));
+		EXPECT_EQ(ROUTE_GROUP, ROUTE(0).kind);
+		EXPECT_NE(FAKE_SOFTPMI, ROUTE(0).opened.type);
+		EXPECT_STREQ(cases[i][1], strrchr(ROUTE(0).permit, ' ') + 1);
+	}
 }
 
 TEST_F(plan, refusals)

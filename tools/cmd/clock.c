@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,11 +17,7 @@ static bool clock_json;
 
 static int clock_on_format(const char *arg)
 {
-	clock_json = !strcmp(arg, "json");
-	if (clock_json || !strcmp(arg, "table"))
-		return 0;
-	diag_error("--format takes table or json, not '%s'", arg);
-	return -EINVAL;
+	return options_parse_format(arg, &clock_json);
 }
 
 /* Where the helper header has found @active. */

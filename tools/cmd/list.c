@@ -26,11 +26,7 @@ static bool list_all, list_json;
 
 static int list_on_format(const char *arg)
 {
-	list_json = !strcmp(arg, "json");
-	if (list_json || !strcmp(arg, "table"))
-		return 0;
-	diag_error("--format takes table or json, not '%s'", arg);
-	return -EINVAL;
+	return options_parse_format(arg, &list_json);
 }
 
 static bool list_matches(const char *pattern, const char *kind,
@@ -75,6 +71,28 @@ static void list_print_row(struct list *list, const char *name,
 	free(safe_why);
 }
 
+/* A shared counter has a route only with -a. */
+static int list_choose(const struct list *list, struct route *route,
+		       const struct spec *spec, struct problem *problem)
+{
+	struct probe probe = list->probe;
+
+	probe.options.system_wide = spec_is_shared(spec);
+	if (probe.options.system_wide && probe_init(&probe, problem))
+		return -EACCES;
+	return route_choose(route, spec, ROUTE_ANY, &probe, problem);
+}
+
+static void list_print_route(struct list *list, const char *name,
+			     const struct route *route)
+{
+	char *why = xasprintf("%s%s", route->why,
+			      route->shared ? "; needs -a" : "");
+
+	list_print_row(list, name, route_get_name(route->kind), why);
+	free(why);
+}
+
 static void list_try(struct list *list, const char *kind, const char *name)
 {
 	struct route route = { .fd = -1 };
@@ -86,11 +104,9 @@ static void list_try(struct list *list, const char *kind, const char *name)
 		return;
 	err = parse_events(&specs, name, &problem);
 	if (!err)
-		err = route_choose(&route, specs.specs, ROUTE_ANY, &list->probe,
-				   &problem);
+		err = list_choose(list, &route, specs.specs, &problem);
 	if (!err)
-		list_print_row(list, name, route_get_name(route.kind),
-			       route.why);
+		list_print_route(list, name, &route);
 	else if (err != -ENOENT || list_all)
 		list_print_row(list, name, "none", problem.cause);
 	route_free(&route);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -65,9 +66,11 @@ void options_print_help(const struct command *cmd)
 	const struct command_example *example = cmd->examples;
 	const struct option_spec *spec;
 
-	printf("Usage: softpmi %s [OPTION]...%s%s\n%s.\n\nOptions:\n",
-	       cmd->name, cmd->operands ? " " : "", cmd->operands ?: "",
-	       cmd->summary);
+	printf("Usage: softpmi %s [OPTION]...%s%s\n%s.\n\n", cmd->name,
+	       cmd->operands ? " " : "", cmd->operands ?: "", cmd->summary);
+	if (cmd->details)
+		printf("%s\n", cmd->details);
+	printf("Options:\n");
 	for (spec = cmd->options; spec && spec->name; spec++)
 		if (spec->help)
 			options_print_one(spec);
@@ -83,6 +86,15 @@ static int options_point_to_help(const struct command *cmd)
 {
 	diag_hint("see 'softpmi %s --help'", cmd->name);
 	return EXIT_MISUSE;
+}
+
+int options_parse_format(const char *arg, bool *json)
+{
+	*json = !strcmp(arg, "json");
+	if (*json || !strcmp(arg, "table"))
+		return 0;
+	diag_error("--format takes table or json, not '%s'", arg);
+	return -EINVAL;
 }
 
 int options_misuse(const struct command *cmd, const char *fmt, ...)
@@ -162,10 +174,11 @@ static int options_apply(const struct command *cmd,
 
 int options_parse(const struct command *cmd, int argc, char **argv)
 {
-	struct options_table table = { .letters = "+:" };
+	struct options_table table = {};
 	const struct option_spec *spec;
 	int val, status;
 
+	strcpy(table.letters, cmd->mixed ? ":" : "+:");
 	for (spec = cmd->options; spec && spec->name; spec++)
 		options_add(&table, spec);
 	options_add(&table, &options_help);

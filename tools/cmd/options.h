@@ -55,6 +55,8 @@ struct command {
 	 * first operand ends the options.
 	 */
 	const char *operands;
+	bool mixed; /* but with this, options may also follow operands */
+	const char *details; /* lines for the help, or NULL */
 	const struct option_spec *options; /* ends with an empty entry */
 	const struct command_example *examples; /* likewise */
 	/* Gets the operands, options parsed; returns the exit status. */
@@ -71,6 +73,9 @@ int options_parse(const struct command *cmd, int argc, char **argv);
 char **options_get_argv(void);
 
 void options_print_help(const struct command *cmd);
+
+/* For a --format that takes "table" or "json". */
+int options_parse_format(const char *arg, bool *json);
 
 /* Report a wrong use of @cmd, point to its help and return EXIT_MISUSE. */
 __printf(2, 3) int options_misuse(const struct command *cmd, const char *fmt,

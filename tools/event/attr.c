@@ -4,8 +4,8 @@
 #include "event/attr.h"
 #include "event/clockid.h"
 #include "event/module.h"
+#include "event/source.h"
 #include "event/syscall.h"
-#include "softpmi.h"
 
 #define ATTR_DEFAULT_STACK 8192
 /* cpu-clock takes any shorter period to mean this. */
@@ -24,6 +24,13 @@
 #define ATTR_USER_REGS 0xffffffffULL
 #else
 #define ATTR_USER_REGS 0ULL /* which the kernel refuses */
+#endif
+
+/* Only Arm has takeover, and other CPUs' drivers may read config2. */
+#if defined(__aarch64__) || defined(__arm__)
+#define ATTR_NO_TAKEOVER SOFTPMI_NO_TAKEOVER
+#else
+#define ATTR_NO_TAKEOVER 0
 #endif
 
 static void attr_set_common(struct perf_event_attr *attr,
@@ -117,28 +124,65 @@ struct perf_event_attr attr_make_sampling(const struct spec *spec,
 static bool attr_may_have_window(const struct spec *spec,
 				 const struct perf_event_attr *attr)
 {
-	if (SOFTPMI_TERM_GET(attr, nowindow) ||
+	if (SOFTPMI_TERM_GET(attr, nowindow) || spec_is_shared(spec) ||
 	    !module_read_number("caps/windows"))
 		return false;
 	return SOFTPMI_TERM_GET(attr, window) || !spec_follows_time(spec);
 }
 
+static void attr_set_counter(struct perf_event_attr *attr, u32 type, u64 config)
+{
+	attr->type = type;
+	attr->config = config;
+	attr->config1 = 0;
+	attr->config2 = 0;
+#ifdef PERF_ATTR_SIZE_VER8
+	attr->config3 = 0;
+#endif
+}
+
 struct perf_event_attr attr_make_module(const struct spec *spec,
-					const struct perf_event_attr *sampling)
+					const struct perf_event_attr *sampling,
+					u32 source)
 {
 	struct perf_event_attr attr = *sampling;
 
-	if (!spec_is_module(spec)) {
-		attr.type = module_get_pmu()->type;
-		attr.config = SOFTPMI_TERM_PREP(event, sampling->config);
+	if (source) {
+		attr_set_counter(&attr, module_get_pmu()->type, 0);
+		attr.config1 = SOFTPMI_TERM_PREP(source, source);
+	} else if (!spec_is_module(spec)) {
+		attr_set_counter(&attr, module_get_pmu()->type,
+				 SOFTPMI_TERM_PREP(event, sampling->config));
 		attr.config1 = SOFTPMI_TERM_PREP(source_type, sampling->type);
-		attr.config2 = spec->module_terms;
 	}
+	attr.config2 = spec->module_terms;
+	if (spec_is_shared(spec))
+		attr.config2 &= ~SOFTPMI_TERM_PREP(window, ~0ULL);
 	/* With a fixed period too: past the rate limit, one stands for many. */
 	attr.sample_type |= PERF_SAMPLE_PERIOD;
 	if (attr_may_have_window(spec, &attr))
 		attr.sample_type |= PERF_SAMPLE_WEIGHT;
 	return attr;
+}
+
+static bool attr_is_generic(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_HARDWARE ||
+	       attr->type == PERF_TYPE_HW_CACHE || attr->type == PERF_TYPE_RAW;
+}
+
+bool attr_is_core(const struct perf_event_attr *attr)
+{
+	const struct pmu *pmu = pmu_find_type(attr->type);
+
+	return attr_is_generic(attr) || (pmu && pmu->core);
+}
+
+void attr_forbid_takeover(struct perf_event_attr *attr)
+{
+	if (module_get_pmu() && attr_is_generic(attr) && !attr->config1 &&
+	    !attr->config2)
+		attr->config2 = ATTR_NO_TAKEOVER;
 }
 
 struct perf_event_attr
@@ -165,13 +209,7 @@ struct perf_event_attr attr_make_timer(const struct perf_event_attr *sampling)
 {
 	struct perf_event_attr attr = *sampling;
 
-	attr.type = PERF_TYPE_SOFTWARE;
-	attr.config = PERF_COUNT_SW_CPU_CLOCK;
-	attr.config1 = 0;
-	attr.config2 = 0;
-#ifdef PERF_ATTR_SIZE_VER8
-	attr.config3 = 0;
-#endif
+	attr_set_counter(&attr, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 	/* A timer that skipped idle would charge that time to the next task. */
 	attr.exclude_idle = 0;
 	attr.sample_period = NSEC_PER_SEC /
@@ -203,6 +241,8 @@ static bool attr_set_core(struct perf_event_attr *attr, const struct pmu *core)
 	bool source = module && attr->type == module->type;
 	u32 type = source ? SOFTPMI_TERM_GET(attr, source_type) : attr->type;
 
+	if (source && SOFTPMI_TERM_GET(attr, source))
+		return false;
 	if (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE)
 		attr->config |= (u64)core->type << ATTR_PMU_TYPE_SHIFT;
 	else if (type != PERF_TYPE_RAW)

@@ -28,9 +28,16 @@ struct perf_event_attr attr_make_dummy(const struct attr_options *options);
 struct perf_event_attr attr_make_sampling(const struct spec *spec,
 					  const struct attr_options *options);
 
-/* The same through the module, which must be loaded. */
+/* The same through the module, which must be loaded, and @source unless it is 0. */
 struct perf_event_attr attr_make_module(const struct spec *spec,
-					const struct perf_event_attr *sampling);
+					const struct perf_event_attr *sampling,
+					u32 source);
+
+/* Whether @attr is an event of the CPU's own PMU. */
+bool attr_is_core(const struct perf_event_attr *attr);
+
+/* Keep the module from serving the sampling event @attr in that PMU's place. */
+void attr_forbid_takeover(struct perf_event_attr *attr);
 
 /* The counter of @sampling, only counting. */
 struct perf_event_attr

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <string.h>
 #include <time.h>
 
 #include "event/clockid.h"
@@ -19,6 +20,16 @@ u64 module_read_number(const char *file)
 	if (!pmu || sysfile_read_number(&value, "%s/%s", pmu->dir, file))
 		return 0;
 	return value;
+}
+
+bool module_is_forced(void)
+{
+	const struct pmu *pmu = module_get_pmu();
+	char mode[32];
+
+	return pmu &&
+	       !sysfile_read(mode, sizeof(mode), "%s/takeover", pmu->dir) &&
+	       !strcmp(mode, "force");
 }
 
 int module_get_default_clock(void)

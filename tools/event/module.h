@@ -13,6 +13,9 @@ const struct pmu *module_get_pmu(void);
 /* The number in a file such as "stats/ticks"; 0 if it cannot be read. */
 u64 module_read_number(const char *file);
 
+/* Whether "takeover" says that the interrupt of the CPU's PMU is not to be used. */
+bool module_is_forced(void);
+
 /* The module's advice, or CLOCK_MONOTONIC without it. */
 int module_get_default_clock(void);
 

@@ -107,6 +107,8 @@ static void plan_start_group(struct plan *plan, const struct route *route)
 	struct plan_group *group = &plan->groups[plan->nr_groups++];
 
 	group->first = route;
+	if (route->shared && route->kind != ROUTE_MODULE)
+		group->owned = pmu_find_type(route->opened.type);
 	if (route->kind != ROUTE_GROUP) {
 		plan_add_counter(group, &route->opened, route);
 	} else if (route->timer.inherit && !plan->probe.inherits_reads) {
@@ -176,6 +178,9 @@ static bool plan_may_share(const struct plan_group *group,
 		return false;
 	if (route->kind == ROUTE_MODULE)
 		return plan_same_tick(&first->opened, &route->opened);
+	if ((first->shared || route->shared) &&
+	    first->opened.type != route->opened.type)
+		return false;
 	return route->kind == ROUTE_GROUP &&
 	       !memcmp(&first->timer, &route->timer, sizeof(route->timer));
 }

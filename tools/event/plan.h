@@ -22,6 +22,8 @@ struct plan_group {
 	size_t reader;
 	/* It cannot be inherited, so each new task needs it opened. */
 	bool follows;
+	/* It can be opened only on the CPUs that own this PMU's counters now. */
+	const struct pmu *owned;
 };
 
 struct plan {

@@ -33,12 +33,18 @@ const char *pmu_get_sysfs(void)
 	return pmu_sysfs;
 }
 
-static bool pmu_read_cpus(struct pmu *pmu, const char *file)
+static bool pmu_read_cpus(const struct pmu *pmu, const char *file,
+			  struct number_list *cpus)
 {
 	char text[4096];
 
 	return !sysfile_read(text, sizeof(text), "%s/%s", pmu->dir, file) &&
-	       !number_list_parse(&pmu->cpus, text);
+	       !number_list_parse(cpus, text);
+}
+
+void pmu_read_owners(const struct pmu *pmu, struct number_list *cpus)
+{
+	pmu_read_cpus(pmu, "cpumask", cpus);
 }
 
 /* Files such as "energy-pkg.scale" describe an alias and are not one. */
@@ -74,8 +80,9 @@ static bool pmu_load(struct pmu *pmu, const char *name)
 		return false;
 	}
 	*pmu = (struct pmu){ .name = xstrdup(name), .dir = dir, .type = type };
-	pmu->core = pmu_read_cpus(pmu, "cpus") || !strcmp(name, "cpu");
-	pmu->shared = !pmu->core && pmu_read_cpus(pmu, "cpumask");
+	pmu->core = pmu_read_cpus(pmu, "cpus", &pmu->cpus) ||
+		    !strcmp(name, "cpu");
+	pmu->shared = !pmu->core && pmu_read_cpus(pmu, "cpumask", &pmu->cpus);
 	pmu->formats = sysfile_list("%s/format", dir);
 	pmu->aliases = pmu_list_aliases(pmu);
 	return true;

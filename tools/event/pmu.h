@@ -46,6 +46,9 @@ const struct pmu *pmu_find_type(u32 type);
 /* The core PMU that serves @cpu where there are several kinds, else NULL. */
 const struct pmu *pmu_find_core(int cpu);
 
+/* Add the CPUs that own a shared PMU's counters now, one for each domain. */
+void pmu_read_owners(const struct pmu *pmu, struct number_list *cpus);
+
 /* Returns 0, -ENOENT, or -EINVAL if sysfs makes no sense. */
 int pmu_read_format(const struct pmu *pmu, const char *name,
 		    struct pmu_format *format);

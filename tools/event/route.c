@@ -9,12 +9,16 @@
 #include "event/clockid.h"
 #include "event/modifiers.h"
 #include "event/module.h"
+#include "event/mute.h"
 #include "event/route.h"
+#include "event/source.h"
+#include "event/spell.h"
 #include "util/alloc.h"
 
 /* Refusals that the kernel's own error numbers do not tell apart. */
 #define ROUTE_BAD_CLOCK (-ETIME)
 #define ROUTE_NO_MODULE (-ENOPKG)
+#define ROUTE_NO_DEVICE (-ENXIO)
 
 #define ROUTE_MAX_CORE_KINDS 8
 
@@ -49,6 +53,9 @@ void route_free(struct route *route)
 	route_release(route);
 	number_list_free(&route->cpus);
 	free(route->name);
+	free(route->permit);
+	if (route->own_source)
+		source_remove(route->own_source);
 }
 
 static int route_try_cpu(const struct probe *probe,
@@ -92,7 +99,9 @@ static int route_try_core(struct route_verdicts *seen,
 static int route_try(struct route *route, const struct probe *probe,
 		     const struct perf_event_attr *attr)
 {
-	const struct pmu *pmu = route->spec->pmu;
+	/* The module serves a shared counter on every CPU, not on its owners. */
+	const struct pmu *pmu = route->shared ? pmu_find_type(attr->type) :
+						route->spec->pmu;
 	struct route_verdicts seen = {};
 
 	number_list_free(&route->cpus);
@@ -117,6 +126,7 @@ static int route_try_pmi(struct route *route, const struct probe *probe)
 	struct perf_event_attr attr = route->recorded;
 	int err;
 
+	attr_forbid_takeover(&attr);
 	if (route->spec->precise_max)
 		attr.precise_ip = 3;
 	while ((err = route_try(route, probe, &attr)) &&
@@ -125,23 +135,57 @@ static int route_try_pmi(struct route *route, const struct probe *probe)
 	if (err)
 		return err;
 	route->kind = ROUTE_PMI;
-	route->recorded = attr;
+	route->recorded.precise_ip = attr.precise_ip;
 	return 0;
+}
+
+/* The id of the source that @route needs, or 0 if the module's terms name it. */
+static int route_get_source(struct route *route, u32 *id)
+{
+	bool owned = false;
+	int err;
+
+	*id = 0;
+	if (spec_is_module(route->spec) || !source_is_needed(&route->recorded))
+		return 0;
+	err = source_obtain(&route->recorded, id, &owned);
+	if (owned)
+		route->own_source = *id;
+	return err;
+}
+
+/* Note the command that would lift a refusal, if a permit is what is missing. */
+static void route_suggest_permit(struct route *route, const struct probe *probe)
+{
+	struct perf_event_attr counter = spec_unwrap(&route->recorded);
+	char *event;
+
+	if (!source_get_permit(&counter) ||
+	    (probe->user_only && !counter.exclude_kernel))
+		return;
+	/* A permit tells only these apart: u, k and uk. */
+	counter.exclude_hv = 1;
+	counter.exclude_host = 0;
+	counter.exclude_guest = 0;
+	event = spell_event(&counter);
+	route->permit = xasprintf("softpmi source permit %s", event);
+	free(event);
 }
 
 static int route_try_module(struct route *route, const struct probe *probe)
 {
-	const struct spec *spec = route->spec;
 	struct perf_event_attr attr;
+	u32 source;
 	int err;
 
 	if (!module_get_pmu())
 		return ROUTE_NO_MODULE;
-	/* A source is named by its type and first config word alone. */
-	if (!spec_is_module(spec) && (spec->attr.config1 || spec->attr.config2))
-		return -EOPNOTSUPP;
-	attr = attr_make_module(spec, &route->recorded);
-	err = route_try(route, probe, &attr);
+	err = route_get_source(route, &source);
+	attr = attr_make_module(route->spec, &route->recorded, source);
+	if (!err)
+		err = route_try(route, probe, &attr);
+	if (err == -EACCES)
+		route_suggest_permit(route, probe);
 	if (err)
 		return err;
 	/* Only while it is held does the next event find the counter taken. */
@@ -172,9 +216,9 @@ static int route_try_group(struct route *route, const struct probe *probe)
 	const struct spec *spec = route->spec;
 	int err;
 
-	if (spec_is_trace(spec) || spec_is_module(spec) ||
-	    spec->attr.precise_ip || (spec->pmu && spec->pmu->shared))
+	if (spec_is_trace(spec) || spec->attr.precise_ip)
 		return -EOPNOTSUPP;
+	route->recorded = spec_unwrap(&route->recorded);
 	err = route_try_counting(route, probe);
 	if (err)
 		return err;
@@ -195,6 +239,7 @@ static const char *route_blame_pmi(const struct route *route,
 
 	if (err == ROUTE_BAD_CLOCK)
 		return "the counter may interrupt by NMI, which cannot read this clock";
+	attr_forbid_takeover(&attr);
 	if (attr_clear_filters(&attr) &&
 	    !probe_try(probe, &attr, probe->cpus->values[0]))
 		return "the counter cannot filter as asked";
@@ -207,7 +252,9 @@ static const char *route_blame_module(int err)
 	case ROUTE_NO_MODULE:
 		return "softpmi.ko is not loaded";
 	case -EACCES:
-		return "softpmi.ko needs CAP_PERFMON";
+		return "softpmi.ko needs CAP_PERFMON or a permit";
+	case ROUTE_NO_DEVICE:
+		return "there is no " SOURCE_DEVICE " to define it with";
 	case -ENOSPC:
 		return "softpmi.ko has too many sources";
 	}
@@ -219,12 +266,12 @@ static int route_explain_access(const struct route *route,
 				const struct probe *probe,
 				struct problem *problem)
 {
-	if (failed == ROUTE_MODULE) {
-		problem_set(problem, 0,
-			    "no permission: softpmi.ko needs CAP_PERFMON");
-		return problem_hint(
-			problem, -EACCES,
-			"run as root or with CAP_PERFMON, or name the counter itself and use --route group");
+	if (failed == ROUTE_MODULE && route->permit) {
+		problem_set(
+			problem, 0,
+			"no permission: softpmi.ko needs CAP_PERFMON or a permit");
+		return problem_hint(problem, -EACCES, "have root run '%s'",
+				    route->permit);
 	}
 	if (route->spec->attr.type == PERF_TYPE_TRACEPOINT) {
 		problem_set(problem, 0, "no permission to record tracepoints");
@@ -238,6 +285,9 @@ static int route_explain_access(const struct route *route,
 		problem_set(problem, 0, "no permission to sample the kernel");
 	else
 		problem_set(problem, 0, "no permission to use this counter");
+	if (route->unfiltered && route->permit)
+		return problem_hint(problem, -EACCES, "have root run '%s'",
+				    route->permit);
 	return probe_hint_paranoid(problem, 1);
 }
 
@@ -265,10 +315,6 @@ static int route_explain_refusal(struct route *route, enum route_kind failed,
 		return problem_hint(problem, err,
 				    "leave out the modifier 'p', or use 'P'");
 	}
-	if (spec->pmu && spec->pmu->shared)
-		return problem_set(
-			problem, err,
-			"a counter that CPUs share cannot be sampled without an interrupt of its own");
 	if (spec_is_trace(spec) && failed != ROUTE_PMI) {
 		problem_set(
 			problem, 0,
@@ -292,19 +338,32 @@ static int route_explain_refusal(struct route *route, enum route_kind failed,
 		"check its terms and modifiers; 'softpmi list' shows the events that work");
 }
 
+static int route_explain_absence(const struct route *route,
+				 enum route_kind failed,
+				 struct problem *problem)
+{
+	const struct pmu *pmu = route->spec->pmu;
+
+	problem_set(problem, 0, "%s no such counter",
+		    pmu && pmu->cpus.nr ? "the CPUs to record have" :
+					  "this machine has");
+	if (route->shared && route->some_cpus && failed != ROUTE_MODULE)
+		return problem_hint(
+			problem, -ENOENT,
+			"without softpmi.ko, only the CPUs in its PMU's cpumask file can read a shared counter; use -a");
+	return problem_hint(problem, -ENOENT,
+			    "'softpmi list' shows the events that work here");
+}
+
 /* Say why the route @failed did, with @err. */
 static int route_explain(struct route *route, enum route_kind failed, int err,
 			 const struct probe *probe, struct problem *problem)
 {
 	switch (err) {
 	case -ENOENT:
-		problem_set(problem, 0, "%s no such counter",
-			    route->spec->pmu && route->spec->pmu->cpus.nr ?
-				    "the CPUs to record have" :
-				    "this machine has");
-		return problem_hint(
-			problem, err,
-			"'softpmi list' shows the events that work here");
+		return route_explain_absence(route, failed, problem);
+	case ROUTE_NO_DEVICE:
+		return problem_set(problem, err, "%s", route_blame_module(err));
 	case ROUTE_NO_MODULE:
 		problem_set(problem, 0, "the softpmi module is not loaded");
 		return problem_hint(problem, err,
@@ -348,36 +407,67 @@ static int route_take(struct route *route, enum route_kind kind,
 	return err ? route_explain(route, kind, err, probe, problem) : 0;
 }
 
-static int route_search(struct route *route, const struct probe *probe,
-			struct problem *problem)
+/* Take the module route or else the group route, since @reason leaves no other. */
+static int route_take_timer(struct route *route, const char *reason,
+			    const struct probe *probe, struct problem *problem)
 {
-	int err = route_try_pmi(route, probe);
-	const char *no_pmi;
+	int err = route_try_module(route, probe);
 
 	if (!err) {
-		snprintf(route->why, sizeof(route->why), "%s",
-			 route->spec->attr.type == PERF_TYPE_SOFTWARE ||
-					 spec_is_trace(route->spec) ?
-				 "the kernel samples this event itself" :
-				 "the counter can interrupt");
-		return 0;
-	}
-	if ((!route_is_refusal(err) && err != ROUTE_BAD_CLOCK) ||
-	    spec_is_trace(route->spec))
-		return route_explain(route, ROUTE_PMI, err, probe, problem);
-	no_pmi = route_blame_pmi(route, probe, err);
-
-	err = route_try_module(route, probe);
-	if (!err) {
-		snprintf(route->why, sizeof(route->why), "%s", no_pmi);
+		snprintf(route->why, sizeof(route->why), "%s", reason);
 		return 0;
 	}
 	/* A group would wait for ever for a counter that is pinned. */
-	if (err == -EBUSY)
+	if (err == -EBUSY || (spec_is_module(route->spec) && !route->permit))
 		return route_explain(route, ROUTE_MODULE, err, probe, problem);
-	snprintf(route->why, sizeof(route->why), "%s, and %s", no_pmi,
-		 route_blame_module(err));
+	if (spec_is_module(route->spec))
+		snprintf(route->why, sizeof(route->why), "%s",
+			 route_blame_module(err));
+	else
+		snprintf(route->why, sizeof(route->why), "%s, and %s", reason,
+			 route_blame_module(err));
 	return route_take(route, ROUTE_GROUP, probe, problem);
+}
+
+static int route_search(struct route *route, const struct probe *probe,
+			struct problem *problem)
+{
+	const struct spec *spec = route->spec;
+	bool trace = spec_is_trace(spec);
+	const char *reason;
+	int err;
+
+	if (spec_is_module(spec))
+		return route_take_timer(route,
+					"the event names the softpmi PMU",
+					probe, problem);
+	if (attr_is_core(&spec->attr) && module_is_forced())
+		return route_take_timer(route, "takeover is forced", probe,
+					problem);
+
+	err = route_try_pmi(route, probe);
+	if (!err && (trace || spec->attr.type == PERF_TYPE_SOFTWARE)) {
+		snprintf(route->why, sizeof(route->why),
+			 "the kernel samples this event itself");
+		return 0;
+	}
+	route->mute = !err && mute_detect(&route->recorded, &route->cpus);
+	if (!err && !route->mute) {
+		snprintf(route->why, sizeof(route->why),
+			 "the counter can interrupt");
+		return 0;
+	}
+
+	if (route->mute)
+		reason = "the counter's interrupt never comes";
+	else if (route->shared && err == -ENOENT)
+		reason = "CPUs share the counter";
+	else if (!trace && (route_is_refusal(err) || err == ROUTE_BAD_CLOCK))
+		reason = route_blame_pmi(route, probe, err);
+	else
+		return route_explain(route, ROUTE_PMI, err, probe, problem);
+	route->recorded.precise_ip = spec->attr.precise_ip;
+	return route_take_timer(route, reason, probe, problem);
 }
 
 static char *route_name_user_only(const char *name)
@@ -395,6 +485,7 @@ static void route_init(struct route *route, const struct spec *spec,
 	struct spec allowed = *spec;
 
 	*route = (struct route){ .spec = spec, .fd = -1 };
+	route->shared = spec_is_shared(spec);
 	route->made_user_only = probe->user_only && !spec->has_levels;
 	route->name = route->made_user_only ? route_name_user_only(spec->name) :
 					      xstrdup(spec->name);
@@ -403,16 +494,24 @@ static void route_init(struct route *route, const struct spec *spec,
 	route->recorded = attr_make_sampling(&allowed, &probe->options);
 }
 
+static int route_refuse_task(struct problem *problem)
+{
+	problem_set(problem, 0,
+		    "CPUs share this counter, so it cannot follow a task");
+	return problem_hint(problem, -EOPNOTSUPP,
+			    "use -a, to record the whole system");
+}
+
 int route_choose(struct route *route, const struct spec *spec,
 		 enum route_kind wanted, const struct probe *probe,
 		 struct problem *problem)
 {
-	bool direct = spec_is_module(spec);
-
 	route_init(route, spec, probe);
-	if (!wanted && !direct)
+	if (route->shared && !probe->options.system_wide)
+		return route_refuse_task(problem);
+	if (!wanted)
 		return route_search(route, probe, problem);
-	if (direct && wanted && wanted != ROUTE_MODULE) {
+	if (spec_is_module(spec) && wanted != ROUTE_MODULE) {
 		problem_set(problem, 0,
 			    "this event is the module's, and has no %s route",
 			    route_get_name(wanted));
@@ -420,10 +519,8 @@ int route_choose(struct route *route, const struct spec *spec,
 			problem, -EINVAL,
 			"name the counter itself, as in '-e cycles'");
 	}
-	snprintf(route->why, sizeof(route->why), "%s",
-		 direct ? "the event names the softpmi PMU" :
-			  "--route asks for it");
-	return route_take(route, wanted ?: ROUTE_MODULE, probe, problem);
+	snprintf(route->why, sizeof(route->why), "--route asks for it");
+	return route_take(route, wanted, probe, problem);
 }
 
 int route_join_leader(struct route *route, const struct spec *spec,
@@ -434,6 +531,8 @@ int route_join_leader(struct route *route, const struct spec *spec,
 	int err;
 
 	route_init(route, spec, probe);
+	if (route->shared && !probe->options.system_wide)
+		return route_refuse_task(problem);
 	attr->inherit = leader->recorded.inherit;
 	err = route_try_counting(route, probe);
 	if (err)

@@ -17,6 +17,7 @@ struct route {
 	char *name; /* the event's, with the modifier that it was made to take */
 	enum route_kind kind;
 	char why[160];
+	char *permit; /* the command that would open the module route, or NULL */
 
 	/* What its samples in the recording look like. */
 	struct perf_event_attr recorded;
@@ -31,8 +32,11 @@ struct route {
 	bool made_user_only; /* for want of permission */
 	/* The counter ignores @recorded's exclude flags: drop such samples. */
 	bool unfiltered;
+	bool shared; /* between CPUs */
+	bool mute; /* it took a sampling event, and gave no sample */
 	/* Keeps the module's hold on the counter, or -1. */
 	int fd;
+	u32 own_source; /* the temporary one that was defined for it, or 0 */
 };
 
 /*

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "event/source.h"
 #include "event/spec.h"
-#include "softpmi.h"
 #include "util/alloc.h"
 
 struct spec *spec_list_add(struct spec_list *list)
@@ -44,6 +44,31 @@ bool spec_is_module(const struct spec *spec)
 	return spec_type_is(spec->attr.type, SOFTPMI_PMU_NAME);
 }
 
+struct perf_event_attr spec_unwrap(const struct perf_event_attr *attr)
+{
+	struct perf_event_attr counter = *attr;
+	u32 id = SOFTPMI_TERM_GET(attr, source);
+	struct source source;
+
+	if (!spec_type_is(attr->type, SOFTPMI_PMU_NAME))
+		return counter;
+	if (!id) {
+		counter.type = SOFTPMI_TERM_GET(attr, source_type);
+		counter.config1 = 0;
+		counter.config2 = 0;
+	} else if (source_find_id(&source, id)) {
+		source_apply(&source, &counter);
+	}
+	return counter;
+}
+
+bool spec_is_shared(const struct spec *spec)
+{
+	const struct pmu *pmu = pmu_find_type(spec_unwrap(&spec->attr).type);
+
+	return pmu && pmu->shared;
+}
+
 bool spec_is_trace(const struct spec *spec)
 {
 	u32 type = spec->attr.type;
@@ -54,11 +79,10 @@ bool spec_is_trace(const struct spec *spec)
 
 bool spec_follows_time(const struct spec *spec)
 {
+	const struct perf_event_attr counter = spec_unwrap(&spec->attr);
 	/* The upper half of a generic event's config names a kind of core. */
-	u32 type = spec->attr.type, config = spec->attr.config;
+	u32 type = counter.type, config = counter.config;
 
-	if (spec_is_module(spec))
-		type = SOFTPMI_TERM_GET(&spec->attr, source_type);
 	if (type == PERF_TYPE_HARDWARE)
 		return config == PERF_COUNT_HW_CPU_CYCLES ||
 		       config == PERF_COUNT_HW_BUS_CYCLES ||

@@ -66,6 +66,12 @@ void spec_list_free(struct spec_list *list);
 /* Whether the event names the softpmi PMU itself. */
 bool spec_is_module(const struct spec *spec);
 
+/* @attr, or if that is an event of the module's, the same event on its source. */
+struct perf_event_attr spec_unwrap(const struct perf_event_attr *attr);
+
+/* Whether several CPUs share its counter, as with energy and memory traffic. */
+bool spec_is_shared(const struct spec *spec);
+
 /* Whether it is a tracepoint, a probe or a breakpoint, and not a counter. */
 bool spec_is_trace(const struct spec *spec);
 

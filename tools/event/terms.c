@@ -434,6 +434,27 @@ static int terms_apply_alias(struct terms_parser *parser, const char *name)
 	return err;
 }
 
+int terms_expand_alias(struct spec *spec, const struct pmu *pmu,
+		       const char *alias, struct problem *problem)
+{
+	struct terms_parser parser = { .spec = spec, .problem = problem };
+	int err;
+
+	*spec = (struct spec){ .attr.type = pmu->type, .pmu = pmu };
+	err = terms_apply_alias(&parser, alias);
+	free(spec->name);
+	spec->name = NULL;
+	return err;
+}
+
+bool terms_is_common(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(terms_common); i++)
+		if (!strcmp(name, terms_common[i].name))
+			return true;
+	return false;
+}
+
 static int terms_check_window(struct spec *spec, struct problem *problem)
 {
 	struct perf_event_attr attr = {};

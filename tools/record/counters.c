@@ -125,19 +125,24 @@ static void counters_retire(struct counters *counters,
 	}
 }
 
+static enum counters_role counters_get_role(const struct plan_group *group)
+{
+	if (group->owned)
+		return COUNTERS_OWNED;
+	return group->follows ? COUNTERS_FOLLOWED : COUNTERS_INHERITED;
+}
+
 static int counters_open_group(const struct counters_request *request,
 			       const struct plan_group *group, int cpu)
 {
 	struct counter model = {
 		.group = group,
-		.role = group->follows ? COUNTERS_FOLLOWED : COUNTERS_INHERITED,
+		.role = counters_get_role(group),
 		.cpu = cpu,
 	};
 	size_t before = request->site->nr;
 	int leader_fd = -1;
 
-	if (!(request->roles & model.role))
-		return 0;
 	for (size_t i = 0; i < group->nr; i++) {
 		int fd;
 
@@ -154,6 +159,20 @@ static int counters_open_group(const struct counters_request *request,
 	return 0;
 }
 
+static bool counters_cpu_has(const struct plan_group *group, int cpu,
+			     bool tried)
+{
+	struct number_list owners = {};
+	bool owns;
+
+	if (!group->owned)
+		return !tried || number_list_has(&group->first->cpus, cpu);
+	pmu_read_owners(group->owned, &owners);
+	owns = number_list_has(&owners, cpu);
+	number_list_free(&owners);
+	return owns;
+}
+
 static int counters_open_groups(const struct counters_request *request, int cpu)
 {
 	struct counters *counters = request->counters;
@@ -164,7 +183,8 @@ static int counters_open_groups(const struct counters_request *request, int cpu)
 		const struct plan_group *group = &counters->plan->groups[i];
 		int err;
 
-		if (tried && !number_list_has(&group->first->cpus, cpu))
+		if (!(request->roles & counters_get_role(group)) ||
+		    !counters_cpu_has(group, cpu, tried))
 			continue;
 		err = counters_open_group(request, group, cpu);
 		if (err == -ENODEV && request->tid != COUNTERS_ANY)

@@ -15,7 +15,9 @@ enum counters_role {
 	COUNTERS_WATCH = 1 << 1, /* tells the recorder of new tasks at once */
 	COUNTERS_INHERITED = 1 << 2, /* groups that need no following */
 	COUNTERS_FOLLOWED = 1 << 3,
-	COUNTERS_SAMPLING = COUNTERS_INHERITED | COUNTERS_FOLLOWED,
+	COUNTERS_OWNED = 1 << 4, /* groups that move with a shared counter */
+	COUNTERS_SAMPLING = COUNTERS_INHERITED | COUNTERS_FOLLOWED |
+			    COUNTERS_OWNED,
 	COUNTERS_ALL = COUNTERS_SIDE_BAND | COUNTERS_WATCH | COUNTERS_SAMPLING,
 };
 

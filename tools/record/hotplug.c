@@ -12,6 +12,7 @@
 struct hotplug_cpu {
 	int cpu;
 	struct counters_site *site; /* NULL while it is not recorded */
+	struct counters_site *owned; /* its COUNTERS_OWNED groups, or NULL */
 	u64 site_ns; /* how long @site had run at the last check */
 	u64 earlier_ns; /* how long those before it ran */
 	bool has_gap, seen_online;
@@ -38,7 +39,38 @@ static bool hotplug_is_system_wide(const struct hotplug *hotplug)
 static int hotplug_open(struct hotplug *hotplug, struct hotplug_cpu *cpu)
 {
 	return counters_open(hotplug->counters, &cpu->site, COUNTERS_ANY,
-			     cpu->cpu, COUNTERS_ALL, false);
+			     cpu->cpu, COUNTERS_ALL & ~COUNTERS_OWNED, false);
+}
+
+static int hotplug_open_owned(struct hotplug *hotplug, struct hotplug_cpu *cpu)
+{
+	cpu->owned = NULL;
+	if (!cpu->site)
+		return 0;
+	return counters_open(hotplug->counters, &cpu->owned, COUNTERS_ANY,
+			     cpu->cpu, COUNTERS_OWNED, false);
+}
+
+/*
+ * A driver moves the events of an owner that goes, but not their ring. Opening is
+ * slow, so it comes first; closing comes before enabling, to count nothing twice.
+ */
+static void hotplug_follow_owners(struct hotplug *hotplug)
+{
+	size_t nr = hotplug_count_cpus(hotplug);
+	struct counters_site **old = xcalloc(nr, sizeof(*old));
+
+	for (size_t i = 0; i < nr; i++) {
+		old[i] = hotplug->cpus[i].owned;
+		hotplug_open_owned(hotplug, &hotplug->cpus[i]);
+	}
+	for (size_t i = 0; i < nr; i++)
+		if (old[i])
+			counters_close(hotplug->counters, old[i]);
+	for (size_t i = 0; i < nr; i++)
+		if (hotplug->cpus[i].owned)
+			counters_enable(hotplug->cpus[i].owned, COUNTERS_OWNED);
+	free(old);
 }
 
 int hotplug_init(struct hotplug *hotplug, struct counters *counters)
@@ -52,7 +84,8 @@ int hotplug_init(struct hotplug *hotplug, struct counters *counters)
 
 		cpu->cpu = counters->target->present_cpus.values[i];
 		if (hotplug_is_system_wide(hotplug))
-			err = hotplug_open(hotplug, cpu);
+			err = hotplug_open(hotplug, cpu) ?:
+				      hotplug_open_owned(hotplug, cpu);
 		if (err && err != -ENODEV)
 			return err;
 		cpu->has_gap = err;
@@ -74,16 +107,20 @@ void hotplug_start(struct hotplug *hotplug)
 	hotplug->checked_ns = hotplug->started_ns;
 }
 
-/* A CPU can go and return between two checks, but its events' time stops. */
-static void hotplug_check_cpu(struct hotplug *hotplug, struct hotplug_cpu *cpu,
+/*
+ * A CPU can go and return between two checks, but its events' time stops. True if
+ * it has done either.
+ */
+static bool hotplug_check_cpu(struct hotplug *hotplug, struct hotplug_cpu *cpu,
 			      bool online)
 {
+	bool changed = cpu->site || online;
 	u64 before = cpu->site_ns;
 
 	if (cpu->site) {
 		cpu->site_ns = counters_read_time(cpu->site);
 		if (online && cpu->site_ns != before)
-			return;
+			return false;
 		counters_close(hotplug->counters, cpu->site);
 		cpu->earlier_ns += cpu->site_ns;
 		cpu->site = NULL;
@@ -92,11 +129,13 @@ static void hotplug_check_cpu(struct hotplug *hotplug, struct hotplug_cpu *cpu,
 	}
 	if (online && !hotplug_open(hotplug, cpu))
 		counters_enable(cpu->site, COUNTERS_ALL);
+	return changed;
 }
 
 static void hotplug_check_all(struct hotplug *hotplug, bool reopen)
 {
 	struct number_list online = {};
+	bool changed = false;
 
 	target_read_online(&online);
 	for (size_t i = 0; i < hotplug_count_cpus(hotplug); i++) {
@@ -105,8 +144,10 @@ static void hotplug_check_all(struct hotplug *hotplug, bool reopen)
 
 		cpu->seen_online |= is_online;
 		if (reopen)
-			hotplug_check_cpu(hotplug, cpu, is_online);
+			changed |= hotplug_check_cpu(hotplug, cpu, is_online);
 	}
+	if (changed)
+		hotplug_follow_owners(hotplug);
 	number_list_free(&online);
 }
 

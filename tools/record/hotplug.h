@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * CPUs that go and come during a recording. The events of a task carry on by
- * themselves. Those of a CPU die with it, and are opened again here.
+ * themselves. Those of a CPU die with it, and are opened again here. So are those
+ * that read a shared counter on its owner, when another CPU may have become that.
  */
 #ifndef SOFTPMI_RECORD_HOTPLUG_H
 #define SOFTPMI_RECORD_HOTPLUG_H

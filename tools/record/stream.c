@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
 #include "record/counters.h"
 #include "record/stream.h"
 #include "util/alloc.h"
@@ -11,6 +13,8 @@ static u32 stream_get_flags(const struct route *route)
 		flags |= PERFDATA_EVENT_FOLLOWS_TIME;
 	if (route->recorded.sample_type & PERF_SAMPLE_WEIGHT)
 		flags |= PERFDATA_EVENT_WINDOW_WEIGHT;
+	if (route->shared)
+		flags |= PERFDATA_EVENT_SHARED;
 	return flags;
 }
 
@@ -40,6 +44,7 @@ static void stream_add_event(struct stream *stream, const struct route *route)
 void stream_init(struct stream *stream, const struct plan *plan)
 {
 	*stream = (struct stream){};
+	stream->sampled = xcalloc(plan->nr_routes, sizeof(*stream->sampled));
 	for (size_t i = 0; i < plan->nr_routes; i++)
 		stream_add_event(stream, &plan->routes[i]);
 	counters_set_side_band(plan, &stream->events.event[0]->attr);
@@ -48,6 +53,7 @@ void stream_init(struct stream *stream, const struct plan *plan)
 void stream_free(struct stream *stream)
 {
 	marks_free(stream->marks);
+	free(stream->sampled);
 	perfdata_events_free(&stream->events);
 }
 
@@ -68,6 +74,7 @@ void stream_write_sample(struct stream *stream,
 			 const struct perfdata_event *event, void *bytes)
 {
 	perfdata_record_set_id(event, bytes, event->ids[0]);
+	stream->sampled[event->index] = true;
 	stream_write_bytes(stream, bytes);
 }
 
@@ -92,8 +99,10 @@ void stream_write_record(struct stream *stream,
 	if (perfdata_record_encode(record, bytes) < 0)
 		return;
 	stream_write_bytes(stream, bytes);
-	if (record->type == PERF_RECORD_SAMPLE)
+	if (record->type == PERF_RECORD_SAMPLE) {
+		stream->sampled[record->event->index] = true;
 		return;
+	}
 	marks_note(stream->marks, record);
 	if (stream->tap.side_band)
 		stream->tap.side_band(stream->tap.arg, record);

@@ -29,6 +29,7 @@ struct stream {
 	int err; /* the writer's, after which nothing more is written */
 
 	u64 samples, lost, throttles;
+	bool *sampled; /* for each event, whether it has a sample */
 };
 
 /* Describe the plan's events. The caller then supplies the rest. */

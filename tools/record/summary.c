@@ -7,6 +7,27 @@
 #include "softpmi.h"
 #include "util/diag.h"
 
+/* A counter that passed its period so often without a sample is suspect. */
+#define SUMMARY_MUTE_PERIODS 100
+/* With a frequency, the kernel starts from the shortest period it can have. */
+#define SUMMARY_FIRST_PERIOD 100
+
+static void summary_check_shared(const struct route *route)
+{
+	struct number_list online = {};
+
+	target_read_online(&online);
+	if (route->kind == ROUTE_MODULE && route->cpus.nr < online.nr)
+		diag_warn(
+			"%s: what the other CPUs add to this counter is charged to the CPUs of -C",
+			route->name);
+	if (route->kind != ROUTE_MODULE && route->cpus.nr < online.nr)
+		diag_warn(
+			"%s: this route sees only the CPUs that own the counter, %zu of %zu, and charges all of it to what runs there",
+			route->name, route->cpus.nr, online.nr);
+	number_list_free(&online);
+}
+
 static void summary_check_route(const struct route *route)
 {
 	const struct perf_event_attr terms = {
@@ -14,16 +35,22 @@ static void summary_check_route(const struct route *route)
 	};
 	u64 max_rate = module_read_number("max_rate");
 
-	if (route->kind == ROUTE_GROUP && SOFTPMI_TERM_GET(&terms, window))
+	if (route->permit)
+		diag_info("%s: for the module route, have root run '%s'",
+			  route->name, route->permit);
+	if ((route->kind == ROUTE_GROUP || route->shared) &&
+	    SOFTPMI_TERM_GET(&terms, window))
 		diag_warn(
-			"%s: there are no windows without softpmi.ko, so that term has no effect",
-			route->name);
+			"%s: there are no windows %s, so that term has no effect",
+			route->name,
+			route->shared ? "on a shared counter" :
+					"on the group route");
 	if (route->kind == ROUTE_MODULE && route->recorded.freq && max_rate &&
 	    route->recorded.sample_freq > max_rate)
 		diag_warn("%s: the module ticks at most %" PRIu64
 			  " times a second; see %s/max_rate",
 			  route->name, max_rate, module_get_pmu()->dir);
-	if (route->some_cpus && !route->spec->pmu)
+	if (route->some_cpus && !route->spec->pmu && !route->shared)
 		diag_warn("%s: only %zu of the CPUs have this counter",
 			  route->name, route->cpus.nr);
 }
@@ -39,6 +66,8 @@ void summary_print_routes(const struct plan *plan)
 			  route_get_name(route->kind), route->why);
 		if (route->kind != ROUTE_PMI)
 			summary_check_route(route);
+		if (route->shared)
+			summary_check_shared(route);
 		user_only |= route->made_user_only;
 	}
 	if (user_only)
@@ -95,6 +124,26 @@ static void summary_check_time(const struct recorder *recorder,
 	diag_hint("record fewer events, or stop other profilers");
 }
 
+/* No trial could tell if the counter was quiet at the start. */
+static void summary_check_mute(const struct recorder *recorder,
+			       const struct route *route)
+{
+	const struct perf_event_attr *attr = &route->recorded;
+	size_t index = plan_get_index(recorder->plan, route);
+	u64 count = recorder->counters.totals[index].count;
+	u64 period = attr->freq ? SUMMARY_FIRST_PERIOD : attr->sample_period;
+
+	if (route->kind != ROUTE_PMI || attr->type == PERF_TYPE_SOFTWARE ||
+	    spec_is_trace(route->spec) || recorder->stream->sampled[index] ||
+	    recorder->stream->lost || count / period < SUMMARY_MUTE_PERIODS)
+		return;
+	diag_warn("%s: counted %" PRIu64
+		  " but gave no sample: its interrupt may never come",
+		  route->name, count);
+	diag_hint("record again with --route %s",
+		  module_get_pmu() ? "module" : "group");
+}
+
 static void summary_add_up_event(const struct recorder *recorder,
 				 const struct plan_group *group,
 				 const struct route *route)
@@ -118,6 +167,7 @@ static void summary_add_up_event(const struct recorder *recorder,
 		info->late_tasks =
 			recorder->follow.late + recorder->follow.missed;
 
+	summary_check_mute(recorder, route);
 	if (!info->late_tasks)
 		summary_check_time(recorder, route);
 	else if (route->kind == ROUTE_GROUP)

@@ -1,0 +1,35 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# "softpmi record" on a board whose PMU can interrupt.
+# vm: --icount --pmi
+
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/guest.sh"
+. "$(dirname "$0")/../lib/recording.sh"
+
+sysfs=/sys/bus/event_source/devices/softpmi
+
+ktap_setup() {
+	module_load softpmi
+}
+
+test_working_interrupt_is_used() {
+	# Nothing here raises the second, the software increment.
+	record -e cycles:u,r0:u "$WORKLOADS/family" 10
+	assert_eq 'pmi pmi' "$(event cycles:u route) $(event r0:u route)"
+	assert_share 20 45 cycles:u in_main in_thread in_child
+	assert_no_grep warning err
+}
+
+test_force_takes_all_but_the_pmi_route() {
+	trap 'echo auto >$sysfs/takeover' EXIT
+	echo force >$sysfs/takeover
+	ticks=$(cat $sysfs/stats/ticks)
+	record -B --route pmi -e cycles:u "$WORKLOADS/family" 10
+	assert_range 50 200 "$(event cycles:u samples)"
+	assert_eq "$ticks" "$(cat $sysfs/stats/ticks)" "the module's ticks"
+	record -B -e cycles:u "$WORKLOADS/family" 10
+	assert_eq module "$(event cycles:u route)"
+}
+
+ktap_main "$@"

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cmd/source_list.h"
+#include "event/source.h"
+#include "event/spell.h"
+#include "util/diag.h"
+#include "util/text.h"
+
+#define SOURCE_LIST_ROW "%4s  %-14s %-30s %-7s  %s\n"
+
+/* Each of these lists ends with an empty entry. */
+struct source_list_bit {
+	u32 bit;
+	const char *name;
+};
+
+static const struct source_list_bit source_list_permits[] = {
+	{ SOFTPMI_PERMIT_USER, "u" },
+	{ SOFTPMI_PERMIT_KERNEL, "k" },
+	{ SOFTPMI_PERMIT_BOTH, "uk" },
+	{},
+};
+
+static const struct source_list_bit source_list_flags[] = {
+	{ SOFTPMI_SOURCE_SHARED, "shared" },
+	{ SOFTPMI_SOURCE_UNFILTERED, "unfiltered" },
+	{ SOFTPMI_SOURCE_TEMPORARY, "temporary" },
+	{},
+};
+
+void source_list_format_scale(char *text, size_t size, double scale)
+{
+	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+		snprintf(text, size, "%.*g", digits, scale);
+		if (strtod(text, NULL) == scale)
+			break;
+	}
+}
+
+static double source_list_get_scale(const struct softpmi_source_desc *desc)
+{
+	double scale = desc->scale[0] ? strtod(desc->scale, NULL) : 1;
+
+	return isfinite(scale) ? scale : 1;
+}
+
+/* Append the names of @bits to the @len bytes of @text, which has the room. */
+static size_t source_list_join(char *text, size_t len, const char *separator,
+			       const char *quote,
+			       const struct source_list_bit *names, u32 bits)
+{
+	for (; names->bit; names++)
+		if (bits & names->bit)
+			len += sprintf(text + len, "%s%s%s%s",
+				       len ? separator : "", quote, names->name,
+				       quote);
+	return len;
+}
+
+static void source_list_print_row(const struct softpmi_source_desc *desc,
+				  const char *event)
+{
+	char id[12], permits[16] = "-", notes[128] = "";
+	char *safe_event = text_escape(event);
+	size_t len = 0;
+
+	snprintf(id, sizeof(id), "%u", desc->id);
+	source_list_join(permits, 0, ",", "", source_list_permits,
+			 desc->permits);
+	if (desc->scale[0] || desc->unit[0])
+		len = snprintf(notes, sizeof(notes), "%.4g%s%s each",
+			       source_list_get_scale(desc),
+			       desc->unit[0] ? " " : "", desc->unit);
+	len = source_list_join(notes, len, ", ", "", source_list_flags,
+			       desc->flags);
+	printf(SOURCE_LIST_ROW, id, desc->name[0] ? desc->name : "-",
+	       safe_event, permits, len ? notes : "-");
+	free(safe_event);
+}
+
+static void source_list_print_string(const char *key, const char *value)
+{
+	char *quoted = text_quote_json(value);
+
+	printf(", \"%s\": %s", key, *value ? quoted : "null");
+	free(quoted);
+}
+
+static void source_list_print_object(const struct softpmi_source_desc *desc,
+				     const char *event)
+{
+	char permits[32] = "", scale[32];
+
+	printf("\n  {\"id\": %u", desc->id);
+	source_list_print_string("name", desc->name);
+	source_list_print_string("event", event);
+	source_list_print_string("pmu", desc->pmu);
+	source_list_format_scale(scale, sizeof(scale),
+				 source_list_get_scale(desc));
+	printf(", \"scale\": %s", scale);
+	source_list_print_string("unit", desc->unit);
+	source_list_join(permits, 0, ", ", "\"", source_list_permits,
+			 desc->permits);
+	printf(", \"permits\": [%s]", permits);
+	for (const struct source_list_bit *flag = source_list_flags; flag->bit;
+	     flag++)
+		printf(", \"%s\": %s", flag->name,
+		       desc->flags & flag->bit ? "true" : "false");
+	putchar('}');
+}
+
+void source_list_print(bool json)
+{
+	size_t rows = 0;
+
+	if (json)
+		printf("{\"sources\": [");
+	source_for_each(source) {
+		char *event = spell_event(&source.attr);
+
+		if (json && rows)
+			putchar(',');
+		if (!json && !rows)
+			printf(SOURCE_LIST_ROW, "ID", "NAME", "EVENT",
+			       "PERMITS", "NOTES");
+		if (json)
+			source_list_print_object(&source.desc, event);
+		else
+			source_list_print_row(&source.desc, event);
+		free(event);
+		rows++;
+	}
+	if (json)
+		printf("\n]}\n");
+	else if (!rows)
+		diag_info("no source is defined");
+}
