@@ -7,9 +7,8 @@
 #include <time.h>
 
 #include "cmd/main.h"
-#include "event/generic.h"
 #include "event/parse.h"
-#include "event/route.h"
+#include "event/survey.h"
 #include "event/tracepoint.h"
 #include "record/target.h"
 #include "util/alloc.h"
@@ -71,18 +70,6 @@ static void list_print_row(struct list *list, const char *name,
 	free(safe_why);
 }
 
-/* A shared counter has a route only with -a. */
-static int list_choose(const struct list *list, struct route *route,
-		       const struct spec *spec, struct problem *problem)
-{
-	struct probe probe = list->probe;
-
-	probe.options.system_wide = spec_is_shared(spec);
-	if (probe.options.system_wide && probe_init(&probe, problem))
-		return -EACCES;
-	return route_choose(route, spec, ROUTE_ANY, &probe, problem);
-}
-
 static void list_print_route(struct list *list, const char *name,
 			     const struct route *route)
 {
@@ -93,8 +80,9 @@ static void list_print_route(struct list *list, const char *name,
 	free(why);
 }
 
-static void list_try(struct list *list, const char *kind, const char *name)
+static void list_try(void *arg, const char *kind, const char *name)
 {
+	struct list *list = arg;
 	struct route route = { .fd = -1 };
 	struct spec_list specs = {};
 	struct problem problem;
@@ -104,35 +92,14 @@ static void list_try(struct list *list, const char *kind, const char *name)
 		return;
 	err = parse_events(&specs, name, &problem);
 	if (!err)
-		err = list_choose(list, &route, specs.specs, &problem);
+		err = survey_choose(&route, specs.specs, ROUTE_ANY,
+				    &list->probe, &problem);
 	if (!err)
 		list_print_route(list, name, &route);
 	else if (err != -ENOENT || list_all)
 		list_print_row(list, name, "none", problem.cause);
 	route_free(&route);
 	spec_list_free(&specs);
-}
-
-static void list_generic(struct list *list, const char *kind, u32 type)
-{
-	struct generic_event event;
-	unsigned int cursor = 0;
-
-	while (generic_next(&cursor, &event))
-		if (event.type == type && strcmp(event.name, "dummy"))
-			list_try(list, kind, event.name);
-}
-
-static void list_pmus(struct list *list)
-{
-	pmu_for_each(pmu) {
-		for (char **alias = pmu->aliases; *alias; alias++) {
-			char *name = xasprintf("%s/%s/", pmu->name, *alias);
-
-			list_try(list, "pmu", name);
-			free(name);
-		}
-	}
 }
 
 /* Not tried: there are thousands, and closing one takes an RCU grace period. */
@@ -176,10 +143,7 @@ static int list_print(struct list *list)
 	}
 	if (list_json)
 		printf("{\"events\": [");
-	list_generic(list, "hw", PERF_TYPE_HARDWARE);
-	list_generic(list, "cache", PERF_TYPE_HW_CACHE);
-	list_generic(list, "sw", PERF_TYPE_SOFTWARE);
-	list_pmus(list);
+	survey_for_each(list_try, list);
 	err = list_tracepoints(list);
 	if (list_json)
 		printf("\n]}\n");

@@ -8,13 +8,9 @@
 #include "util/diag.h"
 
 static const struct command *const commands[] = {
-	&record_command,
-	&report_command,
-	&script_command,
-	&list_command,
-	&source_command,
-	&clock_command,
-	NULL,
+	&record_command, &report_command, &script_command,
+	&top_command,	 &list_command,	  &source_command,
+	&clock_command,	 &doctor_command, NULL,
 };
 
 static void main_print_usage(FILE *out)

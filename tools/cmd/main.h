@@ -10,8 +10,10 @@
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
+extern const struct command top_command;
 extern const struct command list_command;
 extern const struct command source_command;
 extern const struct command clock_command;
+extern const struct command doctor_command;
 
 #endif /* SOFTPMI_CMD_MAIN_H */

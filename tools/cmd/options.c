@@ -36,6 +36,41 @@ char **options_get_argv(void)
 	return options_argv;
 }
 
+static void options_add(struct options_table *table,
+			const struct option_spec *spec)
+{
+	char *letter = strchr(table->letters, '\0');
+	/* getopt() wants as many colons as getopt_long()'s has_arg says. */
+	int has_arg = !!spec->arg + spec->arg_optional;
+
+	if (table->nr == OPTIONS_MAX)
+		abort();
+	if (spec->letter) {
+		letter[0] = spec->letter;
+		memset(letter + 1, ':', has_arg);
+	}
+	table->longs[table->nr] = (struct option){
+		.name = spec->name,
+		.has_arg = has_arg,
+		.val = OPTIONS_LONG_BASE + table->nr,
+	};
+	table->specs[table->nr++] = spec;
+}
+
+static void options_collect(struct options_table *table,
+			    const struct command *cmd)
+{
+	const struct option_spec *spec;
+
+	*table = (struct options_table){};
+	strcpy(table->letters, cmd->mixed ? ":" : "+:");
+	for (spec = cmd->common_options; spec && spec->name; spec++)
+		options_add(table, spec);
+	for (spec = cmd->options; spec && spec->name; spec++)
+		options_add(table, spec);
+	options_add(table, &options_help);
+}
+
 static void options_print_one(const struct option_spec *spec)
 {
 	const char *line = spec->help;
@@ -64,17 +99,17 @@ static void options_print_one(const struct option_spec *spec)
 void options_print_help(const struct command *cmd)
 {
 	const struct command_example *example = cmd->examples;
-	const struct option_spec *spec;
+	struct options_table table;
 
 	printf("Usage: softpmi %s [OPTION]...%s%s\n%s.\n\n", cmd->name,
 	       cmd->operands ? " " : "", cmd->operands ?: "", cmd->summary);
 	if (cmd->details)
 		printf("%s\n", cmd->details);
 	printf("Options:\n");
-	for (spec = cmd->options; spec && spec->name; spec++)
-		if (spec->help)
-			options_print_one(spec);
-	options_print_one(&options_help);
+	options_collect(&table, cmd);
+	for (int i = 0; i < table.nr; i++)
+		if (table.specs[i]->help)
+			options_print_one(table.specs[i]);
 
 	if (example)
 		printf("\nExamples:\n");
@@ -107,27 +142,6 @@ int options_misuse(const struct command *cmd, const char *fmt, ...)
 	va_end(args);
 	diag_error("%s", text);
 	return options_point_to_help(cmd);
-}
-
-static void options_add(struct options_table *table,
-			const struct option_spec *spec)
-{
-	char *letter = strchr(table->letters, '\0');
-	/* getopt() wants as many colons as getopt_long()'s has_arg says. */
-	int has_arg = !!spec->arg + spec->arg_optional;
-
-	if (table->nr == OPTIONS_MAX)
-		abort();
-	if (spec->letter) {
-		letter[0] = spec->letter;
-		memset(letter + 1, ':', has_arg);
-	}
-	table->longs[table->nr] = (struct option){
-		.name = spec->name,
-		.has_arg = has_arg,
-		.val = OPTIONS_LONG_BASE + table->nr,
-	};
-	table->specs[table->nr++] = spec;
 }
 
 static const struct option_spec *options_find(const struct options_table *table,
@@ -174,15 +188,11 @@ static int options_apply(const struct command *cmd,
 
 int options_parse(const struct command *cmd, int argc, char **argv)
 {
-	struct options_table table = {};
+	struct options_table table;
 	const struct option_spec *spec;
 	int val, status;
 
-	strcpy(table.letters, cmd->mixed ? ":" : "+:");
-	for (spec = cmd->options; spec && spec->name; spec++)
-		options_add(&table, spec);
-	options_add(&table, &options_help);
-
+	options_collect(&table, cmd);
 	options_argv = argv;
 	optind = 2;
 	while ((val = getopt_long(argc, argv, table.letters, table.longs,

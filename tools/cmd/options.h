@@ -58,7 +58,8 @@ struct command {
 	bool mixed; /* but with this, options may also follow operands */
 	const char *details; /* lines for the help, or NULL */
 	const struct option_spec *options; /* ends with an empty entry */
-	const struct command_example *examples; /* likewise */
+	const struct option_spec *common_options; /* others have them too */
+	const struct command_example *examples; /* these end likewise */
 	/* Gets the operands, options parsed; returns the exit status. */
 	int (*run)(int argc, char **argv);
 };

@@ -6,23 +6,19 @@
 #include <time.h>
 
 #include "cmd/main.h"
-#include "cmd/record_args.h"
+#include "cmd/record_plan.h"
 #include "event/clockid.h"
-#include "event/module.h"
-#include "event/parse.h"
 #include "profile/embed.h"
 #include "record/outfile.h"
 #include "record/stamp.h"
 #include "record/summary.h"
 #include "symbols/jit_collect.h"
 #include "util/diag.h"
-#include "util/sysfile.h"
 
 struct record {
 	struct record_args *args;
 	char **command; /* or NULL */
-	struct spec_list specs;
-	struct plan plan;
+	const struct plan *plan;
 	struct workload workload;
 	struct stream stream;
 	struct recorder recorder;
@@ -32,104 +28,6 @@ struct record {
 	struct embed *embed; /* NULL with -B */
 	struct jit_collect *jit; /* likewise */
 };
-
-/* Returns an exit status. */
-static int record_parse_events(struct record *rec)
-{
-	const struct record_args *args = rec->args;
-	struct problem problem;
-
-	for (size_t i = 0; i < (args->nr_events ?: 1); i++) {
-		const char *text = args->nr_events ? args->events[i] : "cycles";
-		int err = parse_events(&rec->specs, text, &problem);
-
-		if (err) {
-			problem_report(&problem, *text ? text : "-e");
-			return err == -EINVAL ? EXIT_MISUSE : EXIT_FAILURE;
-		}
-	}
-	return 0;
-}
-
-static void record_limit_freq(u64 *freq, u64 max, bool quietly)
-{
-	if (*freq <= max)
-		return;
-	if (!quietly)
-		diag_warn("sampling %" PRIu64 " times a second, not %" PRIu64
-			  ": kernel.perf_event_max_sample_rate allows no more",
-			  max, *freq);
-	*freq = max;
-}
-
-/* The kernel lowers its limit by itself when interrupts take too long. */
-static void record_limit_freqs(struct record *rec)
-{
-	struct spec_sampling *common = &rec->args->attr.sampling;
-	u64 module_max = module_read_number("max_rate");
-	s64 max;
-
-	if (sysfile_read_number(&max,
-				"/proc/sys/kernel/perf_event_max_sample_rate"))
-		return;
-	if (!common->freq && !common->period && max < ATTR_DEFAULT_FREQ)
-		common->freq = ATTR_DEFAULT_FREQ;
-	if (rec->args->max_freq && module_max)
-		record_limit_freq(&common->freq, module_max, true);
-	record_limit_freq(&common->freq, max, rec->args->max_freq);
-	for (size_t i = 0; i < rec->specs.nr; i++)
-		record_limit_freq(&rec->specs.specs[i].sampling.freq, max,
-				  false);
-}
-
-/* Give up a default that this machine cannot meet. False if none is to blame. */
-static bool record_relax(struct record *rec, int err, struct problem *problem)
-{
-	struct attr_options *options = &rec->plan.probe.options;
-
-	if (err == -ETIME && !rec->args->has_clock) {
-		diag_info(
-			"using the clock monotonic, because %s cannot use default_clock, %s",
-			rec->plan.failed->name,
-			clockid_get_name(options->clock));
-		options->clock = CLOCK_MONOTONIC;
-		return true;
-	}
-	if (err == -ENOENT && !rec->args->nr_events &&
-	    rec->plan.failed->attr.type == PERF_TYPE_HARDWARE) {
-		diag_info(
-			"this machine has no cycle counter, so sampling cpu-clock");
-		spec_list_truncate(&rec->specs, 0);
-		return !parse_events(&rec->specs, "cpu-clock", problem);
-	}
-	return false;
-}
-
-static int record_make_plan(struct record *rec)
-{
-	struct probe *probe = &rec->plan.probe;
-	struct problem problem;
-	int err;
-
-	record_limit_freqs(rec);
-	probe->options = rec->args->attr;
-	if (!rec->args->has_clock)
-		probe->options.clock = module_get_default_clock();
-	probe->cpus = &rec->args->target.online_cpus;
-	err = probe_init(probe, &problem);
-	if (err) {
-		problem_report(&problem, NULL);
-		return err;
-	}
-	do {
-		plan_free(&rec->plan);
-		err = plan_make(&rec->plan, &rec->specs, rec->args->route,
-				&problem);
-	} while (err && record_relax(rec, err, &problem));
-	if (err)
-		problem_report(&problem, rec->plan.failed->name);
-	return err;
-}
 
 /* One moment on @clock and the wall clock, outside any time namespace. */
 static void record_relate_clock(struct perfdata_clock *to, int clock)
@@ -148,7 +46,7 @@ static void record_relate_clock(struct perfdata_clock *to, int clock)
 
 static void record_describe_machine(struct record *rec)
 {
-	int clock = rec->plan.probe.options.clock;
+	int clock = rec->plan->probe.options.clock;
 
 	perfdata_env_probe(&rec->env, (const char *const *)options_get_argv());
 	if (clock == CLOCKID_PERF) {
@@ -230,7 +128,7 @@ static int record_write(struct record *rec)
 
 	if (err)
 		return err;
-	summary_print_routes(&rec->plan);
+	summary_print_routes(rec->plan);
 	err = recorder_start(&rec->recorder);
 	if (!err) {
 		outfile_commit(&rec->file);
@@ -250,7 +148,7 @@ static int record_with_workload(struct record *rec)
 	int err, close_err;
 
 	rec->recorder = (struct recorder){
-		.plan = &rec->plan,
+		.plan = rec->plan,
 		.target = &rec->args->target,
 		.workload = &rec->workload,
 		.stream = &rec->stream,
@@ -271,12 +169,12 @@ static int record_with_workload(struct record *rec)
 /* Returns an exit status. */
 static int record_with_plan(struct record *rec)
 {
-	int clock = rec->plan.probe.options.clock, err, status;
+	int clock = rec->plan->probe.options.clock, err, status;
 	char number[12];
 
 	snprintf(number, sizeof(number), "%d", clock);
 	setenv("SOFTPMI_CLOCKID", number, 1);
-	stream_init(&rec->stream, &rec->plan);
+	stream_init(&rec->stream, rec->plan);
 	rec->stream.marks = marks_new(clock);
 	record_describe_machine(rec);
 
@@ -291,30 +189,21 @@ static int record_with_plan(struct record *rec)
 	return err ? EXIT_FAILURE : status;
 }
 
-static int record_check_and_run(struct record *rec)
-{
-	int status = record_args_check(rec->args, rec->command) ?:
-			     record_parse_events(rec);
-
-	if (status)
-		return status;
-	if (target_resolve(&rec->args->target) ||
-	    (rec->command && workload_check(rec->command[0])) ||
-	    record_make_plan(rec))
-		return EXIT_FAILURE;
-	return record_with_plan(rec);
-}
-
 static int record_run(int argc, char **argv)
 {
-	struct record rec = { .args = &record_args,
-			      .command = argc ? argv : NULL };
+	struct record_plan planned = {};
+	struct record rec = {
+		.args = &record_args,
+		.command = argc ? argv : NULL,
+		.plan = &planned.plan,
+	};
 	int status;
 
 	diag_set_quiet(record_args.quiet);
-	status = record_check_and_run(&rec);
-	plan_free(&rec.plan);
-	spec_list_free(&rec.specs);
+	status = record_args_check(&record_command, rec.args, rec.command) ?:
+			 record_plan_make(&planned, rec.args, rec.command) ?:
+			 record_with_plan(&rec);
+	record_plan_free(&planned);
 	record_args_free(&record_args);
 	return status;
 }
@@ -337,6 +226,7 @@ const struct command record_command = {
 	.summary =
 		"Sample a command, running tasks or CPUs into a perf.data file",
 	.operands = "[--] [COMMAND [ARG]...]",
+	.common_options = record_args_sampling_options,
 	.options = record_args_options,
 	.examples = record_examples,
 	.run = record_run,

@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/main.h"
 #include "cmd/record_args.h"
 #include "event/clockid.h"
 #include "event/terms.h"
@@ -148,7 +147,7 @@ static int record_args_on_zstd(const char *arg)
 	return 0;
 }
 
-const struct option_spec record_args_options[] = {
+const struct option_spec record_args_sampling_options[] = {
 	OPT_PARSE('e', "event", "EVENTS", record_args_on_event,
 		  "what to sample (default: cycles); see 'softpmi list'"),
 	OPT_PARSE('F', "freq", "HZ", record_args_on_freq,
@@ -158,16 +157,22 @@ const struct option_spec record_args_options[] = {
 	OPT_PARSE(0, "route", "ROUTE", record_args_on_route,
 		  "pmi, module or group (default: the first that works)"),
 	OPT_PARSE('p', "pid", "PIDS", record_args_on_pids,
-		  "record running processes"),
+		  "sample running processes"),
 	OPT_PARSE('t', "tid", "TIDS", record_args_on_tids,
-		  "record running threads; implies -i"),
+		  "sample running threads; implies -i"),
 	OPT_FLAG('a', "all-cpus", &record_args.target.system_wide,
-		 "record the whole system"),
+		 "sample the whole system"),
 	OPT_PARSE('C', "cpu", "CPUS", record_args_on_cpus,
-		  "record all that runs on CPUS, such as 0,2-3;\n"
+		  "sample all that runs on CPUS, such as 0,2-3;\n"
 		  "with -p or -t, only what those run there"),
 	OPT_FLAG('i', "no-inherit", &record_args.no_inherit,
 		 "leave out new threads and children"),
+	OPT_PARSE('m', "mmap-pages", "N", record_args_on_pages,
+		  "pages in each CPU's ring, or a size (default: 512K)"),
+	{},
+};
+
+const struct option_spec record_args_options[] = {
 	OPT_PARSE('g', "callers", NULL, record_args_on_g,
 		  "record call chains, by frame pointers"),
 	OPT_PARSE(0, "call-graph", "MODE", record_args_on_callgraph,
@@ -181,8 +186,6 @@ const struct option_spec record_args_options[] = {
 		  "perf (default: the module's default_clock)"),
 	OPT_STRING('o', "output", "FILE", &record_args.output,
 		   "default: perf.data; - is standard output"),
-	OPT_PARSE('m', "mmap-pages", "N", record_args_on_pages,
-		  "pages in each CPU's ring, or a size (default: 512K)"),
 	{
 		.letter = 'z',
 		.name = "compression-level",
@@ -198,26 +201,26 @@ const struct option_spec record_args_options[] = {
 	{},
 };
 
-int record_args_check(struct record_args *args, bool has_command)
+int record_args_check(const struct command *cmd, struct record_args *args,
+		      bool has_command)
 {
 	struct target *target = &args->target;
 	bool has_tasks = target->pids.nr || target->tids.nr;
 
 	if (args->attr.sampling.freq && args->attr.sampling.period)
-		return options_misuse(&record_command,
-				      "give -F or -c, not both");
+		return options_misuse(cmd, "give -F or -c, not both");
 	if (has_tasks && target->system_wide)
 		return options_misuse(
-			&record_command,
+			cmd,
 			"-a records every task, so it cannot go with -p or -t");
 	if (!has_tasks && target->cpus.nr)
 		target->system_wide = true;
 	if (!has_command && !has_tasks && !target->system_wide)
 		return options_misuse(
-			&record_command,
+			cmd,
 			"nothing to record: give a command, -p, -t, -a or -C");
 	if (!*args->output)
-		return options_misuse(&record_command, "-o needs a file name");
+		return options_misuse(cmd, "-o needs a file name");
 
 	if (args->no_inherit || (target->tids.nr && !target->pids.nr))
 		args->attr.sampling.inherit = SPEC_NO;

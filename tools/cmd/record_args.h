@@ -22,12 +22,14 @@ struct record_args {
 	bool no_symbols, quiet;
 };
 
-/* What @record_args_options fill in. */
+/* What these options fill in. "top" has the first of them too. */
 extern struct record_args record_args;
+extern const struct option_spec record_args_sampling_options[];
 extern const struct option_spec record_args_options[];
 
 /* Settle what one option implies for another. Returns 0 or EXIT_MISUSE. */
-int record_args_check(struct record_args *args, bool has_command);
+int record_args_check(const struct command *cmd, struct record_args *args,
+		      bool has_command);
 void record_args_free(struct record_args *args);
 
 #endif /* SOFTPMI_CMD_RECORD_ARGS_H */

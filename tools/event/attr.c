@@ -178,6 +178,11 @@ bool attr_is_core(const struct perf_event_attr *attr)
 	return attr_is_generic(attr) || (pmu && pmu->core);
 }
 
+bool attr_has_takeover(void)
+{
+	return ATTR_NO_TAKEOVER != 0;
+}
+
 void attr_forbid_takeover(struct perf_event_attr *attr)
 {
 	if (module_get_pmu() && attr_is_generic(attr) && !attr->config1 &&

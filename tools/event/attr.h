@@ -36,6 +36,9 @@ struct perf_event_attr attr_make_module(const struct spec *spec,
 /* Whether @attr is an event of the CPU's own PMU. */
 bool attr_is_core(const struct perf_event_attr *attr);
 
+/* Whether the module can serve events of that PMU in its place. */
+bool attr_has_takeover(void);
+
 /* Keep the module from serving the sampling event @attr in that PMU's place. */
 void attr_forbid_takeover(struct perf_event_attr *attr);
 

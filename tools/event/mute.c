@@ -25,12 +25,6 @@
 #define MUTE_MIN_PERIODS 4
 #define MUTE_MAX_WITNESSES 4
 
-enum mute_verdict {
-	MUTE_UNKNOWN,
-	MUTE_SAMPLES,
-	MUTE_NEVER,
-};
-
 static u64 mute_patience_ns = MUTE_PATIENCE_NS;
 
 static enum mute_verdict mute_watch(int fd,
@@ -120,23 +114,24 @@ static enum mute_verdict mute_try_witnesses(const struct perf_event_attr *attr,
 	return verdict;
 }
 
-static bool mute_judge(const struct perf_event_attr *attr, int pid, int cpu)
+static enum mute_verdict mute_judge(const struct perf_event_attr *attr, int pid,
+				    int cpu)
 {
-	return (mute_try(attr, attr, pid, cpu) ?:
-			mute_try_witnesses(attr, pid, cpu)) == MUTE_NEVER;
+	return mute_try(attr, attr, pid, cpu) ?:
+		       mute_try_witnesses(attr, pid, cpu);
 }
 
 /* Each kind of core has its own interrupt, which only a visit can try. */
-static bool mute_judge_kinds(const struct perf_event_attr *attr,
-			     const struct number_list *cpus)
+static enum mute_verdict mute_judge_kinds(const struct perf_event_attr *attr,
+					  const struct number_list *cpus)
 {
+	enum mute_verdict verdict = MUTE_UNKNOWN;
 	const struct pmu *tried = NULL;
 	cpu_set_t before, one;
-	bool mute = false;
 
 	if (sched_getaffinity(0, sizeof(before), &before))
-		return false;
-	for (size_t i = 0; !mute && i < cpus->nr; i++) {
+		return verdict;
+	for (size_t i = 0; verdict != MUTE_NEVER && i < cpus->nr; i++) {
 		int cpu = cpus->values[i];
 
 		CPU_ZERO(&one);
@@ -145,14 +140,14 @@ static bool mute_judge_kinds(const struct perf_event_attr *attr,
 		    sched_setaffinity(0, sizeof(one), &one))
 			continue;
 		tried = pmu_find_core(cpu);
-		mute = mute_judge(attr, 0, cpu);
+		verdict = mute_judge(attr, 0, cpu) ?: verdict;
 	}
 	sched_setaffinity(0, sizeof(before), &before);
-	return mute;
+	return verdict;
 }
 
-bool mute_detect(const struct perf_event_attr *attr,
-		 const struct number_list *cpus)
+enum mute_verdict mute_detect(const struct perf_event_attr *attr,
+			      const struct number_list *cpus)
 {
 	const struct pmu *pmu = pmu_find_type(attr->type);
 

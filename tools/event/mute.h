@@ -8,11 +8,17 @@
 
 #include "event/spec.h"
 
+enum mute_verdict {
+	MUTE_UNKNOWN, /* nothing on its PMU counted enough */
+	MUTE_SAMPLES,
+	MUTE_NEVER,
+};
+
 /*
- * Whether the sampling event @attr, which opens on @cpus, is proven to be mute.
- * That takes some 20 ms; a counter that samples or is quiet takes about one.
+ * Try the interrupt of the sampling event @attr, which opens on @cpus. Only the
+ * verdict MUTE_NEVER takes long, some 20 ms.
  */
-bool mute_detect(const struct perf_event_attr *attr,
-		 const struct number_list *cpus);
+enum mute_verdict mute_detect(const struct perf_event_attr *attr,
+			      const struct number_list *cpus);
 
 #endif /* SOFTPMI_EVENT_MUTE_H */

@@ -451,14 +451,13 @@ static int route_search(struct route *route, const struct probe *probe,
 			 "the kernel samples this event itself");
 		return 0;
 	}
-	route->mute = !err && mute_detect(&route->recorded, &route->cpus);
-	if (!err && !route->mute) {
+	if (!err && mute_detect(&route->recorded, &route->cpus) != MUTE_NEVER) {
 		snprintf(route->why, sizeof(route->why),
 			 "the counter can interrupt");
 		return 0;
 	}
 
-	if (route->mute)
+	if (!err)
 		reason = "the counter's interrupt never comes";
 	else if (route->shared && err == -ENOENT)
 		reason = "CPUs share the counter";

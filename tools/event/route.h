@@ -33,7 +33,6 @@ struct route {
 	/* The counter ignores @recorded's exclude flags: drop such samples. */
 	bool unfiltered;
 	bool shared; /* between CPUs */
-	bool mute; /* it took a sampling event, and gave no sample */
 	/* Keeps the module's hold on the counter, or -1. */
 	int fd;
 	u32 own_source; /* the temporary one that was defined for it, or 0 */

@@ -330,7 +330,7 @@ static void recorder_loop(struct recorder *recorder)
 	fds[0].events = POLLIN;
 	nr += recorder_add_polls(fds + nr, &recorder->rings);
 	nr += recorder_add_polls(fds + nr, &recorder->watch_rings);
-	while (!recorder->stream->err) {
+	while (!recorder->stream->err && !recorder->stream->done) {
 		poll(fds, nr, timeout);
 		follow_drain(&recorder->follow);
 		if (fds[0].revents && workload_poll(recorder->workload))

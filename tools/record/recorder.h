@@ -42,8 +42,8 @@ int recorder_open(struct recorder *recorder);
 int recorder_start(struct recorder *recorder);
 
 /*
- * Record until the command or the target ends, a signal comes or the output
- * fails. Then close the counters, which leaves their totals.
+ * Record until the command or the target ends, a signal comes, or the output
+ * fails or is done. Then close the counters, which leaves their totals.
  */
 int recorder_run(struct recorder *recorder);
 

@@ -64,8 +64,9 @@ static void stream_write_bytes(struct stream *stream, const void *bytes)
 	if (stream->err)
 		return;
 	stream->samples += header->type == PERF_RECORD_SAMPLE;
-	stream->err =
-		perfdata_writer_bytes(stream->writer, bytes, header->size);
+	if (stream->writer)
+		stream->err = perfdata_writer_bytes(stream->writer, bytes,
+						    header->size);
 	if (stream->tap.bytes)
 		stream->tap.bytes(stream->tap.arg, bytes);
 }
@@ -103,7 +104,8 @@ void stream_write_record(struct stream *stream,
 		stream->sampled[record->event->index] = true;
 		return;
 	}
-	marks_note(stream->marks, record);
+	if (stream->marks)
+		marks_note(stream->marks, record);
 	if (stream->tap.side_band)
 		stream->tap.side_band(stream->tap.arg, record);
 }
@@ -117,12 +119,15 @@ static int stream_write_mark(void *arg, const struct perfdata_record *mark)
 
 bool stream_end_round(struct stream *stream)
 {
-	long marks;
+	long marks = 0;
 
 	if (stream->err)
 		return false;
-	marks = marks_drain(stream->marks, stream_write_mark, stream);
-	stream->err = marks < 0 ? marks : perfdata_writer_round(stream->writer);
+	if (stream->writer) {
+		marks = marks_drain(stream->marks, stream_write_mark, stream);
+		stream->err = marks < 0 ? marks :
+					  perfdata_writer_round(stream->writer);
+	}
 	if (stream->tap.round)
 		stream->tap.round(stream->tap.arg);
 	return marks > 0;

@@ -23,10 +23,12 @@ struct stream_tap {
 
 struct stream {
 	struct perfdata_events events; /* in the plan's order */
+	/* Both are NULL if the records are only for the tap. */
 	struct perfdata_writer *writer;
 	struct marks *marks;
 	struct stream_tap tap;
 	int err; /* the writer's, after which nothing more is written */
+	bool done; /* the tap wants no more */
 
 	u64 samples, lost, throttles;
 	bool *sampled; /* for each event, whether it has a sample */

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "perfdata/sorter.h"
+#include "profile/live.h"
+#include "util/alloc.h"
+
+/* A weight that has faded below either of these is forgotten. */
+#define LIVE_MIN_SHARE 1e-5
+#define LIVE_MIN_WEIGHT 0.25
+
+bool live_can_sort(const struct profile_sort *sort)
+{
+	for (size_t i = 0; i < sort->nr; i++) {
+		enum profile_field field = sort->fields[i];
+
+		if (field != PROFILE_COMM && field != PROFILE_DSO &&
+		    field != PROFILE_SYMBOL && field != PROFILE_PID &&
+		    field != PROFILE_TID && field != PROFILE_CPU)
+			return false;
+	}
+	return true;
+}
+
+struct live *live_new(const struct perfdata_events *events,
+		      const struct perfdata_env *env,
+		      const struct profile_sort *sort)
+{
+	struct live *live = xcalloc(1, sizeof(*live));
+
+	live->events = events;
+	live->env = env;
+	live->sort = *sort;
+	live->sorter = perfdata_sorter_new(PERFDATA_SORTER_MEMORY);
+	live->resolver.namer = namer_new(&live->namer, env, &live->trailer);
+	live->resolver.jit = jit_new(events, env, &live->trailer, NULL);
+	return live;
+}
+
+void live_add_bytes(struct live *live, const void *bytes)
+{
+	const struct perfdata_event *event =
+		perfdata_record_event(live->events, bytes);
+	const struct perf_event_header *header = bytes;
+	struct perfdata_sorted key = { .size = header->size };
+	struct perfdata_record record;
+
+	if (!event || perfdata_record_decode(&record, event, bytes))
+		return;
+	if (record.type == PERF_RECORD_SAMPLE) {
+		live->added[event->index] += record.sample.period;
+		live->samples++;
+	}
+	key.time = record.time;
+	key.tag = event->index;
+	perfdata_sorter_push(live->sorter, &key, bytes);
+}
+
+static bool live_sorts_by(const struct live *live, enum profile_field field)
+{
+	for (size_t i = 0; i < live->sort.nr; i++)
+		if (live->sort.fields[i] == field)
+			return true;
+	return false;
+}
+
+static const char *live_get_text(struct live *live,
+				 const struct profile_key *key,
+				 enum profile_field field)
+{
+	const char *text = profile_key_text(key, field);
+	char number[12];
+
+	if (text)
+		return text;
+	snprintf(number, sizeof(number), "%d", profile_key_number(key, field));
+	return strpool_intern(&live->numbers, number);
+}
+
+/* An empty row for the place where @record was sampled. */
+static struct live_row live_locate(struct live *live,
+				   const struct perfdata_record *record)
+{
+	struct task *task =
+		tasks_get(&live->resolver.tasks, record->pid, record->tid);
+	const struct frame frame = frame_of_sample(record);
+	struct profile_key key = { .pid = record->pid,
+				   .tid = record->tid,
+				   .cpu = record->cpu };
+	struct location loc = location_idle;
+	struct live_row row = {};
+
+	key.comm = loc.symbol;
+	if (!location_is_idle(record)) {
+		key.comm = task->comm;
+		resolver_locate(&live->resolver, task, record->time, &frame,
+				live_sorts_by(live, PROFILE_SYMBOL), &loc);
+	}
+	key.dso = loc.dso;
+	key.symbol = loc.symbol;
+	row.dso_name = loc.dso_name;
+	for (size_t i = 0; i < live->sort.nr; i++)
+		row.text[i] = live_get_text(live, &key, live->sort.fields[i]);
+	return row;
+}
+
+static u64 live_hash(const struct live_row *row)
+{
+	return hash_bytes(row->text, sizeof(row->text));
+}
+
+static bool live_same_text(const void *item, const void *arg)
+{
+	const struct live_row *a = item, *b = arg;
+
+	return !memcmp(a->text, b->text, sizeof(a->text));
+}
+
+static void live_add_sample(struct live *live,
+			    const struct perfdata_record *record)
+{
+	const struct live_row place = live_locate(live, record);
+	struct live_row *row = hashmap_match(&live->index, live_hash(&place),
+					     live_same_text, &place);
+
+	if (!row) {
+		row = xmalloc(sizeof(*row));
+		*row = place;
+		hashmap_add(&live->index, live_hash(row), row);
+		live->rows = xgrow(live->rows, &live->cap_rows,
+				   live->nr_rows + 1, sizeof(row));
+		live->rows[live->nr_rows++] = row;
+	}
+	row->fresh[record->event->index] += record->sample.period;
+}
+
+static void live_apply_ready(struct live *live)
+{
+	const struct perfdata_sorted *item;
+	struct perfdata_record record;
+
+	while ((item = perfdata_sorter_pop(live->sorter))) {
+		if (perfdata_record_decode(&record,
+					   live->events->event[item->tag],
+					   item->bytes))
+			continue;
+		if (record.type == PERF_RECORD_SAMPLE)
+			live_add_sample(live, &record);
+		else
+			resolver_note(&live->resolver, &record);
+	}
+}
+
+void live_round(struct live *live)
+{
+	perfdata_sorter_round(live->sorter);
+	live_apply_ready(live);
+}
+
+void live_finish(struct live *live)
+{
+	perfdata_sorter_flush(live->sorter);
+	live_apply_ready(live);
+}
+
+static bool live_row_shows(const struct live_row *row)
+{
+	for (size_t i = 0; i < LIVE_MAX_EVENTS; i++)
+		if (row->weight[i] > 0)
+			return true;
+	return false;
+}
+
+/* Ties go by name, so that rows keep still from one picture to the next. */
+static int live_compare_rows(const void *left, const void *right, void *arg)
+{
+	const struct live_row *a = *(struct live_row *const *)left;
+	const struct live_row *b = *(struct live_row *const *)right;
+	size_t event = *(const size_t *)arg;
+	int order = (a->weight[event] < b->weight[event]) -
+		    (a->weight[event] > b->weight[event]);
+
+	order = order ?: live_row_shows(b) - live_row_shows(a);
+	for (size_t i = 0; !order && i < LIVE_MAX_FIELDS && a->text[i]; i++)
+		order = strcmp(a->text[i], b->text[i]);
+	return order;
+}
+
+size_t live_rank(struct live *live, size_t event)
+{
+	size_t nr = live->nr_rows;
+
+	if (nr)
+		qsort_r(live->rows, nr, sizeof(*live->rows), live_compare_rows,
+			&event);
+	while (nr && !live_row_shows(live->rows[nr - 1]))
+		nr--;
+	return nr;
+}
+
+/* @before has each event's weight, of all rows. */
+static void live_advance_row(struct live *live, struct live_row *row,
+			     double fade, const double *before)
+{
+	for (size_t i = 0; i < live->events->nr; i++) {
+		if (row->weight[i] < LIVE_MIN_SHARE * before[i] ||
+		    row->weight[i] < LIVE_MIN_WEIGHT)
+			row->weight[i] = 0;
+		row->weight[i] = row->weight[i] * fade + row->fresh[i];
+		live->weight[i] += row->weight[i];
+		row->fresh[i] = 0;
+	}
+}
+
+void live_advance(struct live *live, double fade)
+{
+	double before[LIVE_MAX_EVENTS];
+	size_t kept = 0;
+
+	memcpy(before, live->weight, sizeof(before));
+	memset(live->weight, 0, sizeof(live->weight));
+
+	hashmap_clear(&live->index);
+	for (size_t i = 0; i < live->nr_rows; i++) {
+		struct live_row *row = live->rows[i];
+
+		live_advance_row(live, row, fade, before);
+		if (!live_row_shows(row)) {
+			free(row);
+			continue;
+		}
+		hashmap_add(&live->index, live_hash(row), row);
+		live->rows[kept++] = row;
+	}
+	live->nr_rows = kept;
+}
+
+void live_forget(struct live *live)
+{
+	memset(live->weight, 0, sizeof(live->weight));
+	for (size_t i = 0; i < live->nr_rows; i++)
+		memset(live->rows[i]->weight, 0, sizeof(live->rows[i]->weight));
+}
+
+void live_free(struct live *live)
+{
+	for (size_t i = 0; i < live->nr_rows; i++)
+		free(live->rows[i]);
+	free(live->rows);
+	hashmap_clear(&live->index);
+	strpool_clear(&live->numbers);
+	resolver_clear(&live->resolver);
+	perfdata_sorter_free(live->sorter);
+	free(live);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A flat profile of records as they are made, with all events in one row. Old
+ * samples fade, so memory follows what has run lately.
+ */
+#ifndef SOFTPMI_PROFILE_LIVE_H
+#define SOFTPMI_PROFILE_LIVE_H
+
+#include "profile/profile.h"
+
+#define LIVE_MAX_EVENTS 8
+#define LIVE_MAX_FIELDS 6
+
+struct live_row {
+	const char
+		*text[LIVE_MAX_FIELDS]; /* interned; in the order of the sort */
+	const char *dso_name;
+	double weight[LIVE_MAX_EVENTS]; /* as of the last live_advance() */
+	double fresh[LIVE_MAX_EVENTS]; /* since */
+};
+
+struct live {
+	const struct perfdata_events *events;
+	const struct perfdata_env *env;
+	struct profile_sort sort;
+
+	struct live_row **rows;
+	size_t nr_rows, cap_rows;
+	double weight[LIVE_MAX_EVENTS]; /* of all rows */
+	/* All that has been passed in, for rates; the caller may clear these. */
+	double added[LIVE_MAX_EVENTS];
+	u64 samples;
+
+	struct hashmap index; /* of @rows, by their text */
+	struct strpool numbers;
+	struct perfdata_sorter *sorter;
+	struct resolver resolver;
+	struct namer_opts namer;
+	struct perfdata_trailer trailer; /* stays empty */
+};
+
+/* Whether rows can be told apart by the fields of @sort. */
+bool live_can_sort(const struct profile_sort *sort);
+
+/* @events, of which there are at most LIVE_MAX_EVENTS, and @env must outlive it. */
+struct live *live_new(const struct perfdata_events *events,
+		      const struct perfdata_env *env,
+		      const struct profile_sort *sort);
+
+/* Pass each record in the order drained, and call live_round() after each pass. */
+void live_add_bytes(struct live *live, const void *bytes);
+void live_round(struct live *live);
+
+/* Take in the records that still wait for their turn, when no more will come. */
+void live_finish(struct live *live);
+
+/*
+ * Order the rows by their weight in @event, heaviest first. Returns how many have
+ * a weight in any event; they come first.
+ */
+size_t live_rank(struct live *live, size_t event);
+
+/* Multiply all weights by @fade, add the fresh ones, and drop the faded rows. */
+void live_advance(struct live *live, double fade);
+
+/* Drop all weights but the fresh ones. */
+void live_forget(struct live *live);
+
+void live_free(struct live *live);
+
+#endif /* SOFTPMI_PROFILE_LIVE_H */
