@@ -86,6 +86,29 @@ test_busy_code_and_idle_get_their_own() {
 	assert_share 50 100 $power '[idle]'
 }
 
+test_report_is_in_the_unit_and_over_time() {
+	module_load softpmi
+	# 20,000,000 steps of 2^-14 Joules are 1221 J; idling takes 2 J a second.
+	record -B -a -F 500 -e $power sh -c "sleep 1; $(work 3) sleep 1"
+	run 0 "$SOFTPMI" report
+	assert_grep '1,?2[2-9][0-9.]+ Joules' out
+	assert_grep correlation out
+	run 0 "$SOFTPMI" report --timeline=0.2
+	assert_grep 'Time, s +Joules/s +Idle' out
+	assert_grep '^ +[0-9.]+ +[12]\.[0-9]+ +([5-9][0-9]|100)%' out
+	assert_grep '#{25}' out
+}
+
+test_stock_perf_samples_a_named_source() {
+	module_load softpmi
+	run 0 "$SOFTPMI" source add traffic oracle_ddr/read-bytes,cpus=2/
+	trap '"$SOFTPMI" source remove traffic' EXIT
+	run 0 perf record -B -N --no-bpf-event -a -F 500 -e softpmi/traffic/ -- \
+		sh -c "$(work 0 1) sleep 0.1"
+	analyse
+	assert_range $((each * 99 / 100)) $each "$(event softpmi/traffic/ weight)"
+}
+
 test_config1_needs_a_source() {
 	module_load softpmi
 	name=oracle_ddr/read-bytes,cpus=2/

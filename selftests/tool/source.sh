@@ -146,6 +146,42 @@ test_permit_opens_the_module_route() {
 	no_sources
 }
 
+# user_outcome ARGUMENTS: prints the route of an ordinary user's recording, and
+# whether it has samples in the kernel.
+user_outcome() {
+	rm -f perf.data*
+	if as_user "$SOFTPMI record -B $1 dd if=/dev/zero of=/dev/null bs=64k count=300" 2>err; then
+		analyse -s dso
+		printf %s "$(pick route <report.json)"
+		grep -q kernel.kallsyms report.json && echo +kernel || echo
+	else
+		grep -q 'error: .*no permission' err && echo refused
+	fi
+}
+
+test_permit_gives_no_more_than_the_paranoid_level() {
+	start
+	for route in group module; do
+		while read -r now wanted; do
+			echo "$now" >$paranoid
+			# Only Debian's and Android's kernels know the level 3.
+			[ "$now" -lt 3 ] || grep -qi debian /proc/version || continue
+			assert_eq "$wanted" "$(for args in '-e cycles' '-e cycles:k' '-a -e cycles' \
+				'-a -e oracle_power/energy-pkg/'; do
+				user_outcome "$args"
+			done | xargs)" "the outcomes at level $now"
+		done <<-EOF
+			3 refused refused refused refused
+			2 $route refused refused refused
+			1 $route+kernel $route+kernel refused refused
+			0 $route+kernel $route+kernel $route+kernel $route+kernel
+			-1 $route+kernel $route+kernel $route+kernel $route+kernel
+		EOF
+		run 0 "$SOFTPMI" source permit cycles,oracle_power/energy-pkg/
+		assert_grep 'warning: .*energy-pkg.*users will see what everything' err
+	done
+}
+
 test_named_source_as_an_ordinary_user() {
 	start 2
 	run 0 "$SOFTPMI" source add word oracle/event=0/
