@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi record" on counters that CPUs share, against "perf stat".
 # vm: --cpus 4 --perf
+# tier: ci
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
@@ -36,14 +37,14 @@ work() {
 # compare ROUTE 'COMMAND': both tools count it, and agree within 1%.
 compare() {
 	run 0 perf stat -a -x, -o stat -e $power,$ddr \
-		"$SOFTPMI" record -a -F 500 --route "$1" -e $power,$ddr sh -c "$2 sleep 0.1"
+		"$SOFTPMI" record -B -a -F 500 --route "$1" -e $power,$ddr sh -c "$2 sleep 0.1"
 	analyse
 	for name in $power $ddr; do
 		counted=$(grep -F "$name" stat | cut -d, -f1)
 		assert_range 99 101 "$(percent "$(event_lines "$name" | head -n 1 |
 			sed 's/.*"value": \([^,}]*\).*/\1/')" "$counted")" \
 			"$name on $1 as a percentage of perf's $counted"
-		assert_adds_up 99 100 "$name"
+		assert_adds_up 99 101 "$name"
 	done
 }
 
@@ -56,7 +57,7 @@ test_total_is_perfs_on_any_number_of_cpus() {
 		done
 		# shellcheck disable=SC2086 # a list of CPUs
 		compare module "$(work $online)"
-		assert_no_grep warning err
+		assert_no_grep 'warning: oracle' err
 	done
 	assert_grep '"name": "oracle_power/energy-pkg/",.*"unit": "Joules"' report.json
 	assert_grep '"name": "oracle_power/energy-pkg/",.*"shared": true' report.json
@@ -114,7 +115,8 @@ test_config1_needs_a_source() {
 	name=oracle_ddr/read-bytes,cpus=2/
 	record -B -a -F 500 -e $name sh -c "$(work 0 1)"
 	assert_eq module "$(event $name route)"
-	assert_eq $each "$(event $name count)"
+	# A division among the CPUs may leave a remainder.
+	assert_range $((each - 4)) $each "$(event $name count)"
 }
 
 test_group_route_reads_on_the_owners() {

@@ -159,6 +159,16 @@ static void doctor_read_kernel(struct doctor *doctor)
 				 kallsyms_address(KALLSYMS_PATH, "_text");
 }
 
+/* How this user runs @command as root. */
+static char *doctor_spell_fix(const char *command)
+{
+	if (!geteuid())
+		return xstrdup(command);
+	if (strpbrk(command, "&>"))
+		return xasprintf("sudo sh -c '%s'", command);
+	return xasprintf("sudo %s", command);
+}
+
 /* Takes over @text. @fix, which may be NULL, is a command for root. */
 static void doctor_add_problem(struct doctor *doctor, const char *id,
 			       char *text, const char *fix)
@@ -168,8 +178,7 @@ static void doctor_add_problem(struct doctor *doctor, const char *id,
 	doctor->problems[doctor->nr_problems++] = (struct doctor_problem){
 		.id = id,
 		.text = text,
-		.fix = fix ? xasprintf("%s%s", geteuid() ? "sudo " : "", fix) :
-			     NULL,
+		.fix = fix ? doctor_spell_fix(fix) : NULL,
 	};
 }
 
@@ -183,7 +192,7 @@ static void doctor_judge_access(struct doctor *doctor)
 	else if (!doctor->own_tasks && geteuid() && doctor->paranoid > 2)
 		doctor_add_problem(doctor, "paranoid",
 				   xstrdup("This user may sample nothing."),
-				   "sysctl kernel.perf_event_paranoid=2");
+				   "sysctl -w kernel.perf_event_paranoid=2");
 	else if (!doctor->own_tasks)
 		doctor_add_problem(
 			doctor, "forbidden",
@@ -193,7 +202,7 @@ static void doctor_judge_access(struct doctor *doctor)
 		doctor_add_problem(
 			doctor, "user-only",
 			xstrdup("This user may sample neither the kernel nor whole CPUs. Level 1 allows the first, and 0 both."),
-			"sysctl kernel.perf_event_paranoid=1");
+			"sysctl -w kernel.perf_event_paranoid=1");
 	if (doctor->kernel && !doctor->kernel_symbols)
 		doctor_add_problem(
 			doctor, "kernel-symbols",
@@ -203,7 +212,7 @@ static void doctor_judge_access(struct doctor *doctor)
 					" hides their addresses."),
 			access(KALLSYMS_PATH, F_OK) ?
 				NULL :
-				"sysctl kernel.kptr_restrict=0");
+				"sysctl -w kernel.kptr_restrict=0");
 	if (doctor->has_perf_events &&
 	    doctor->max_sample_rate < ATTR_DEFAULT_FREQ)
 		doctor_add_problem(
@@ -212,7 +221,7 @@ static void doctor_judge_access(struct doctor *doctor)
 				"The kernel allows only %" PRId64
 				" samples a second. It lowers that by itself when interrupts are slow.",
 				doctor->max_sample_rate),
-			"sysctl kernel.perf_event_max_sample_rate=25000");
+			"sysctl -w kernel.perf_event_max_sample_rate=25000");
 }
 
 static size_t doctor_count(const struct doctor *doctor,
@@ -240,11 +249,10 @@ static void doctor_judge_absent_module(struct doctor *doctor)
 			" It is not installed for this kernel: build it in softpmi's source directory.",
 		enforce[0] == 'Y' ? " This kernel loads only signed modules." :
 				    "");
-	doctor_add_problem(
-		doctor, "module-absent", text,
-		doctor->installed ?
-			"modprobe softpmi" :
-			"sh -c 'make modules_install && modprobe softpmi'");
+	doctor_add_problem(doctor, "module-absent", text,
+			   doctor->installed ?
+				   "modprobe softpmi" :
+				   "make modules_install && modprobe softpmi");
 }
 
 static void doctor_judge_module(struct doctor *doctor)
@@ -278,7 +286,7 @@ static void doctor_judge_takeover(struct doctor *doctor)
 	if (!attr_has_takeover() || !strcmp(doctor->takeover, "force") ||
 	    !(mute || (off && doctor_count(doctor, DOCTOR_NO, true))))
 		return;
-	fix = xasprintf("sh -c 'echo %s >%s/takeover'", mute ? "force" : "auto",
+	fix = xasprintf("echo %s >%s/takeover", mute ? "force" : "auto",
 			module_get_pmu()->dir);
 	doctor_add_problem(
 		doctor, "takeover",
@@ -298,7 +306,7 @@ static void doctor_judge_timer(struct doctor *doctor)
 		doctor_add_problem(
 			doctor, "no-windows",
 			xstrdup("softpmi.ko found the timer unfit for windows when it was loaded. Load it again while the machine is idle."),
-			"sh -c 'rmmod softpmi && modprobe softpmi'");
+			"rmmod softpmi && modprobe softpmi");
 }
 
 void doctor_examine(struct doctor *doctor)

@@ -255,7 +255,7 @@ static void source_warn_permit(const struct source *source, const char *name,
 				 "/proc/sys/kernel/perf_event_paranoid") &&
 	    level > needed)
 		diag_info(
-			"users also need 'sysctl kernel.perf_event_paranoid=%d'; it is %d",
+			"users also need 'sysctl -w kernel.perf_event_paranoid=%d'; it is %d",
 			(int)needed, (int)level);
 }
 

@@ -38,7 +38,7 @@ int probe_hint_paranoid(struct problem *problem, int level)
 			"run with CAP_PERFMON, and check that no container or security policy forbids perf_event_open");
 	return problem_hint(
 		problem, -EACCES,
-		"run as root or with CAP_PERFMON, or have root run 'sysctl kernel.perf_event_paranoid=%d' (it is %" PRId64
+		"run as root or with CAP_PERFMON, or have root run 'sysctl -w kernel.perf_event_paranoid=%d' (it is %" PRId64
 		")",
 		level, now);
 }
