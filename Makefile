@@ -24,7 +24,7 @@ no_headers = no kernel headers in $(KDIR). Install them (on Debian: apt-get \
 
 .PHONY: all install tools static tools_install module modules_install oracle \
 	module_sources workloads unit_tests kselftest kselftest_install demo test \
-	lint bench clean help
+	test-matrix stress coverage lint bench clean help
 
 # The tool is useful alone, so a machine that has no headers for its own kernel
 # still gets it. A kernel that was asked for by name must be there.
@@ -103,6 +103,16 @@ demo:
 test:
 	@BUILD=$(out) selftests/run $(TESTS)
 
+test-matrix:
+	@BUILD=$(out) selftests/matrix $(BOARDS)
+
+stress:
+	@BUILD=$(out) selftests/run --board arm64-debug --verbose stress
+
+coverage:
+	@BUILD=$(out) selftests/run --board arm64-debug kmod tool stress
+	@BUILD=$(out) selftests/coverage
+
 lint:
 	@BUILD=$(out) .ci/lint $(FILES)
 
@@ -126,6 +136,9 @@ Build and install
 Try and check, on emulated boards; these install what they need
   demo               profile a real program on a board that has no PMI
   test               all tests, or those named: TESTS='unit kmod/sampling'
+  test-matrix        the module on every board, or on some: BOARDS='riscv64'
+  stress             the stress suite on a debug kernel; see STRESS_SECONDS
+  coverage           the lines of the module that the tests reach
   lint               style and static checks, or on some files: FILES='...'
   bench              accuracy, cost and speed against their targets
 

@@ -11,14 +11,9 @@
 #include <linux/perf_event.h>
 #include <linux/sched/signal.h>
 #include <linux/topology.h>
-#include <linux/version.h>
 
-#if KERNEL_VERSION(5, 10, 0) > LINUX_VERSION_CODE
-#error "softpmi needs Linux 5.10 or later"
-#endif
-
-#ifndef CONFIG_PERF_EVENTS
-#error "softpmi needs a kernel with CONFIG_PERF_EVENTS=y"
+#ifdef HAVE_HRTIMER_BASES
+#include <linux/hrtimer_bases.h>
 #endif
 
 #ifndef __uninitialized

@@ -1,11 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+# One line, where the compiler would give pages. "make clean" has no configuration.
+ifdef CONFIG_MODULES
+ifneq ($(shell expr $(VERSION) \* 1000 + $(PATCHLEVEL) \>= 5010),1)
+$(error softpmi needs Linux 5.10 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+ifneq ($(CONFIG_PERF_EVENTS),y)
+$(error softpmi needs a kernel with CONFIG_PERF_EVENTS=y)
+endif
+endif
+
 # Stable and vendor kernels backport interfaces, so compat.h asks the
 # headers what they have instead of trusting the version.
 softpmi-probe = $(if $(shell grep -sE '$(2)' $(srctree)/include/linux/$(1)),-D$(3))
 
 softpmi-features := \
 	$(call softpmi-probe,hrtimer.h,\<hrtimer_setup\>,HAVE_HRTIMER_SETUP) \
+	$(call softpmi-probe,hrtimer_bases.h,struct hrtimer_cpu_base,HAVE_HRTIMER_BASES) \
 	$(call softpmi-probe,timer.h,\<timer_delete_sync\>,HAVE_TIMER_DELETE) \
 	$(call softpmi-probe,perf_event.h,\<sample_flags;,HAVE_SAMPLE_FLAGS) \
 	$(call softpmi-probe,perf_event.h,union perf_sample_weight,HAVE_WEIGHT_UNION) \

@@ -12,6 +12,7 @@ programs = $(patsubst %.c,$(obj)/%,$(sort $(wildcard $(1))))
 unit := $(call programs,unit/*_test.c)
 kmod := $(call programs,kmod/*_test.c)
 tool := $(call programs,tool/*_test.c)
+stress := $(call programs,stress/*_test.c)
 bench := $(call programs,bench/*.c)
 # Only this benchmark needs SQLite, and the tests should build without it.
 ifneq ($(shell $(CC) $(CPPFLAGS) -E -include sqlite3.h - </dev/null >/dev/null 2>&1; echo $$?),0)
@@ -26,13 +27,21 @@ workloads := $(call programs,workloads/*.c) $(examples)
 # archive, so that a test gets only those that it calls.
 helpers = $(addsuffix .o,$(filter-out %_test,$(call programs,$(1))))
 unit_helpers := $(call helpers,lib/*.c unit/*.c)
-guest_helpers := $(call helpers,lib/*.c kmod/*.c tool/*.c)
+guest_helpers := $(call helpers,lib/*.c kmod/*.c tool/*.c stress/*.c)
 
 # The harness's macros define functions without prototypes, shadow their own
 # variables and compare whatever types they are given.
 TEST_CPPFLAGS := $(TOOL_CPPFLAGS) -I. -isystem $(harness)
 TEST_CFLAGS := $(TOOL_CFLAGS) -Wno-missing-prototypes -Wno-shadow \
 	-Wno-sign-compare -pthread -fno-omit-frame-pointer
+# The frames that the kernel can walk, where the compiler's usual ones are not.
+machine := $(shell $(CC) -dumpmachine)
+ifneq ($(filter arm-%,$(machine)),)
+TEST_CFLAGS += -marm -mapcs-frame
+else ifneq ($(filter riscv%,$(machine)),)
+TEST_CFLAGS += $(shell $(CC) -mno-omit-leaf-frame-pointer -E - </dev/null \
+	>/dev/null 2>&1 && echo -mno-omit-leaf-frame-pointer)
+endif
 compile = $(CC) $(TEST_CPPFLAGS) $(CPPFLAGS) $(TEST_CFLAGS) $(CFLAGS)
 
 # What a "cflags:" line in the source's comment adds.
@@ -41,7 +50,7 @@ own_flags = $(shell sed -n 's/^ \* cflags: //p' $(patsubst $(obj)/%,%.c,$(@:.o=)
 .PHONY: unit workloads collection install
 unit: $(unit)
 workloads: $(workloads)
-collection: $(kmod) $(tool) $(bench) $(workloads)
+collection: $(kmod) $(tool) $(stress) $(bench) $(workloads)
 unit workloads collection:
 	@:
 
@@ -52,7 +61,7 @@ $(tool) $(bench): %: %.o $(obj)/libguest.a $(OUT)/tools/libsoftpmi.a
 	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags) \
 		-Wl,--as-needed $(TOOL_LIBS)
 
-$(kmod): %: %.o $(obj)/libguest.a
+$(kmod) $(stress): %: %.o $(obj)/libguest.a
 	$(call tell,LINK) $(compile) $(LDFLAGS) -o $@ $^ $(own_flags)
 
 $(examples): $(obj)/workloads/%: ../Documentation/examples/%.c $(obj)/flags
@@ -77,14 +86,16 @@ dest := $(INSTALL_PATH)/softpmi
 scripts := $(sort $(wildcard kmod/*.sh tool/*.sh))
 listed := $(patsubst $(obj)/%,%,$(kmod) $(tool)) $(scripts)
 copied := $(scripts) lib/bench.sh lib/ktap.sh lib/guest.sh lib/recording.sh \
-	$(filter-out %.c %.h,$(wildcard bench/* */config */settings))
+	$(filter-out %.c %.h,$(wildcard bench/* stress/*.sh */config */settings))
 
 install: collection
 	$(Q)install -d $(dest) $(INSTALL_PATH)/kselftest
 	$(Q)cp -R --parents $(copied) $(dest)
 	$(Q)for file in $(patsubst $(obj)/%,%,$(kmod) $(tool) \
-		$(bench) $(workloads)); do \
+		$(stress) $(bench) $(workloads)); do \
 		install -D $(obj)/$$file $(dest)/$$file || exit; done
+	$(Q)install -D -t $(dest)/bin $(OUT)/softpmi
+	$(Q)install -D -m 644 -t $(dest)/ABI ../Documentation/ABI/testing/*
 	$(Q)install $(harness)/run_kselftest.sh $(INSTALL_PATH)
 	$(Q)install $(harness)/kselftest/prefix.pl $(INSTALL_PATH)/kselftest
 	@# busybox has a timeout, but not the option that the runner gives it.

@@ -49,11 +49,32 @@ test_kbuild_stands_alone() {
 	# shellcheck disable=SC2086 # a list of variables
 	run 0 make -s -C "$(kdir arm64)" $CROSS M="$PWD" modules
 	assert_eq 1 "$(find . -name softpmi.ko | wc -l)" 'the number of modules'
+	run 0 make -s -C "$(kdir arm64)" M="$PWD" clean
 }
 
 test_missing_headers_are_named() {
 	run 2 top_make BUILD="$PWD/b" KDIR="$PWD/nowhere" module
 	assert_grep "no kernel headers in $PWD/nowhere.*apt-get install linux-headers" err
+}
+
+# refused MESSAGE VARIABLE...: a kernel whose Makefile or configuration had these
+# values stops the build before the compiler has said anything.
+refused() {
+	message=$1
+	shift
+	# shellcheck disable=SC2086 # a list of variables
+	run 2 top_make $CROSS KDIR="$(kdir arm64-6.1)" BUILD="$PWD/b" "$@" module
+	assert_grep "$message" err
+	assert_no_grep 'error:' err
+}
+
+test_an_old_kernel_is_named() {
+	refused 'needs Linux 5.10 or later, and this is 5.9' VERSION=5 PATCHLEVEL=9
+	refused 'needs Linux 5.10 or later, and this is 4.19' VERSION=4 PATCHLEVEL=19
+}
+
+test_a_kernel_without_perf_events_is_named() {
+	refused 'needs a kernel with CONFIG_PERF_EVENTS=y' CONFIG_PERF_EVENTS=
 }
 
 test_missing_libraries_are_named() {
@@ -73,7 +94,7 @@ test_clean_removes_the_build_and_keeps_downloads() {
 test_help_names_the_targets() {
 	run 0 top_make help
 	for target in all module tools static install modules_install lint test \
-		bench demo clean; do
+		test-matrix coverage stress bench demo clean; do
 		assert_grep "^  $target " out
 	done
 }

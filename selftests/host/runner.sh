@@ -32,6 +32,7 @@ test_a_skip_fails_in_ci_unless_it_is_declared() {
 	judged '0 1 0' 0 '1..1\nok 1 a # SKIP\n' -v strict=1
 	judged '0 1 0' 0 '1..1\nok 1 a # SKIP\n' -v strict=1 -v may_skip=ab
 	judged '0 0 1' 0 '1..1\nok 1 a # SKIP\n' -v strict=1 -v may_skip='b a'
+	judged '0 1 1' 0 '1..2\nok 1 a.b # SKIP\nok 2 b.a # SKIP\n' -v strict=1 -v may_skip='a.*'
 	judged '0 1 0' 4 '1..0 # SKIP\n' -v strict=1
 }
 

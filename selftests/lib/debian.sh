@@ -33,10 +33,11 @@ debian_configure() {
 
 	mkdir -p "$1/lists/partial" "$1/archives/partial"
 	: >"$1/status"
-	cat >"$1/sources.list" <<-EOF
-		deb $options $mirror $base main
-		deb $options ${security:-${mirror%/}-security} $base-security main
-	EOF
+	echo "deb $options $mirror $base main" >"$1/sources.list"
+	# bullseye's support has ended, and its security archive is being emptied.
+	[ "$base" = bullseye ] ||
+		echo "deb $options ${security:-${mirror%/}-security} $base-security main" \
+			>>"$1/sources.list"
 	[ "$base" = "$2" ] || echo "deb $options $mirror $2 main" >>"$1/sources.list"
 	# The host's settings still apply, for its proxy; its hooks must not.
 	cat >"$1/apt.conf" <<-EOF
@@ -135,9 +136,10 @@ debian_kselftest() {
 	cache_fill "$KERNEL_TREE" debian_kselftest_fetch
 }
 
+# debian_perf_fetch ARCH
 debian_perf_fetch() {
-	suite=trixie-backports arch=$(dpkg --print-architecture)
-	say "fetching perf from $suite"
+	suite=trixie-backports arch=$1
+	say "fetching perf for $arch from $suite"
 	closure=$(debian_closure "$suite" "$arch" "linux-perf/$suite")
 	closure=$(echo "$closure" | grep -E '^(lib|zlib)' | xargs)
 	debian_unpack "$suite" "$arch" "linux-perf/$suite $closure"
@@ -158,6 +160,6 @@ debian_perf_fetch() {
 debian_newest_perf() {
 	# shellcheck disable=SC2046 # a list of names
 	packages_install $(packages_of fetch)
-	cache_fill "$cache/newest-perf" debian_perf_fetch
+	cache_fill "$cache/newest-perf" debian_perf_fetch "$(dpkg --print-architecture)"
 	echo "$cache/newest-perf/perf"
 }

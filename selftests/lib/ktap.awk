@@ -5,15 +5,19 @@
 #
 #   status    the program's exit status; empty if it never ended
 #   strict    not empty: a skip is a failure, unless may_skip names its case
-#   may_skip  names of cases, between spaces; "all" is the whole program
+#   may_skip  names of cases, between spaces, in which * is any text; "all" is the
+#             whole program
 
 function failure(text) {
 	failed++
 	details = details text "\n"
 }
 
-function skip(name, text) {
-	if (strict != "" && !index(" " may_skip " ", " " name " ")) {
+function skip(name, text,    pattern) {
+	pattern = may_skip
+	gsub(/[*]/, ".*", pattern)
+	gsub(/ +/, "|", pattern)
+	if (strict != "" && (pattern == "" || name !~ "^(" pattern ")$")) {
 		failure("unexpected skip: " text)
 		return
 	}

@@ -26,7 +26,7 @@ if [ -d "$SELFTESTS/vm" ]; then
 	# shellcheck disable=SC2034 # for the tests
 	VM=$SELFTESTS/vm/run
 else
-	: "${SOFTPMI:=softpmi}" "${WORKLOADS:=$SELFTESTS/workloads}"
+	: "${SOFTPMI:=$SELFTESTS/bin/softpmi}" "${WORKLOADS:=$SELFTESTS/workloads}"
 fi
 
 KSFT_SKIP=4

@@ -4,74 +4,38 @@
 # The parts of a guest: Debian's kernel and root file system, and this checkout
 # built for them. Needs host.sh and debian.sh.
 
-# The guest's channels to the host, in load order. A kernel has only those that
-# it has not built in.
-image_drivers='virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev
-virtio_pci virtio_console'
+. "$top/selftests/vm/toolchain.sh"
+. "$top/selftests/vm/kernel.sh"
 
 # Prints the names of the boards.
 image_boards() {
 	(cd "$top/selftests/vm/boards" && echo *)
 }
 
-# image_board NAME: reads a board's description.
+# image_board NAME: reads a board's description. boards/arm64 explains it.
 image_board() {
 	board=$1
+	# shellcheck disable=SC2034 # for vm/run and selftests/run
+	toolchain='' user_suite='' shared='' kernel_configs='' coverage='' pmi_cpu='' \
+		serial=virtio-serial-pci board_tests='kmod/ tool/' may_skip=''
 	# shellcheck source=selftests/vm/boards/arm64
 	. "$top/selftests/vm/boards/$board"
-	# Programs are built against the C library of the host's cross compiler,
-	# so the guest's must be as new.
-	user_suite=$(debian_host_suite)
-	user_suite=${user_suite:-$suite}
+	# Programs are built against the C library of their cross compiler, so
+	# the guest's must be as new.
+	user_suite=${user_suite:-$(debian_host_suite)}
+	user_suite=${user_suite:-bookworm}
 	builds=$(cache_builds)
 }
 
 # Prints what the host needs for the board.
 image_host_packages() {
-	echo "$(packages_of fetch vm) $qemu_package $(packages_compiler "$triplet")"
+	echo "$(packages_of fetch vm ${kernel_configs:+kernel}) $qemu_package"
+	[ "$user_suite" = "$toolchain" ] || packages_compiler "$triplet"
 }
 
 # Prints an initramfs of the working directory.
 image_pack() {
 	find . -print0 | cpio --quiet -0 -o -H newc -R 0:0
-}
-
-image_kernel_fetch() {
-	image=$(debian_depends "$suite" "$debian_arch" "linux-image-$kernel" linux-image-)
-	release=${image#linux-image-}
-	say "fetching Linux $release"
-	headers=linux-headers-$release
-	common=$(debian_depends "$suite" "$debian_arch" "$headers" linux-headers-)
-	kbuild=$(debian_depends "$suite" "$debian_arch" "$headers" linux-kbuild-)
-	debian_unpack "$suite" "$debian_arch" "$headers $common"
-	debian_unpack "$suite" "$(dpkg --print-architecture)" "$kbuild"
-	debian_unpack "$suite" "$debian_arch" "$image" --wildcards \
-		'./boot/vmlinu*' '*/drivers/virtio/*' '*/drivers/char/*'
-
-	mv boot/vmlinu* vmlinuz
-	ln -s "usr/src/$headers" build
-	printf 'include $(dir $(realpath $(lastword $(MAKEFILE_LIST))))../%s/Makefile\n' \
-		"$common" >build/Makefile
-	# Debian's choice of compiler is for its own suite; and without vmlinux,
-	# kbuild needs no pahole.
-	sed -i '/^CC *=/d' build/.kernelvariables
-	rm -f build/vmlinux
-
-	mkdir -p root/drivers
-	n=10
-	for driver in $image_drivers; do
-		file=$(find . -path "*/kernel/drivers/*/$driver.ko*")
-		[ -z "$file" ] || xz -dcf "$file" >"root/drivers/$n-$driver.ko"
-		n=$((n + 1))
-	done
-	(cd root && image_pack) >drivers.cpio
-	rm -rf root boot lib usr/lib/modules usr/share
-}
-
-# Sets kernel_dir, which holds vmlinuz, drivers.cpio and build/, a KDIR.
-image_kernel() {
-	kernel_dir=$cache/kernels/$suite-$kernel
-	cache_fill "$kernel_dir" image_kernel_fetch
 }
 
 image_root_fetch() {
@@ -95,46 +59,74 @@ image_root_fetch() {
 
 # image_root [PACKAGE...]: sets root_dir, which holds root.cpio.
 image_root() {
-	# shellcheck disable=SC2046 # a list of names
-	set -- $(printf '%s\n' $(packages_of guest) "$@" | sort -u)
+	# shellcheck disable=SC2046,SC2086 # lists of names
+	set -- $(printf '%s\n' $(packages_of guest) $shared "$@" | sort -u)
 	root_dir=$cache/roots/$user_suite-$debian_arch-$(echo "$@" | digest)
 	cache_fill "$root_dir" image_root_fetch "$@"
+}
+
+image_perf_fetch() {
+	mkdir -p root/opt/perf root/usr/bin
+	(cd root/opt/perf && debian_perf_fetch "$debian_arch")
+	for name in perf newest-perf; do
+		printf '#!/bin/sh\nexec /opt/perf/perf "$@"\n' >root/usr/bin/$name
+		chmod +x root/usr/bin/$name
+	done
+	(cd root && image_pack) >root.cpio
+	rm -rf root
+}
+
+# Sets perf_dir, whose root.cpio holds the newest perf and its own libraries.
+image_newest_perf() {
+	perf_dir=$cache/roots/newest-perf-$debian_arch
+	cache_fill "$perf_dir" image_perf_fetch
 }
 
 image_sysroot_fetch() {
 	say "fetching $* for $debian_arch"
 	debian_unpack "$user_suite" "$debian_arch" "$*"
-	# Linked from their archives, so that the guest need not have them.
-	find . -name '*.so' -delete
+	# The rest are linked from their archives, so the guest need not have them.
+	find . -name '*.so' -xtype l -delete
 }
 
 # Sets cross_cppflags and cross_ldflags, which find the guest's libraries.
 image_sysroot() {
-	# shellcheck disable=SC2046 # a list of names
-	set -- $(packages_of sysroot)
+	# shellcheck disable=SC2046,SC2086 # lists of names
+	set -- $(packages_of sysroot) $shared
 	sysroot=$cache/sysroots/$user_suite-$debian_arch-$(echo "$@" | digest)
 	cache_fill "$sysroot" image_sysroot_fetch "$@"
 	cross_cppflags="-isystem $sysroot/usr/include -isystem $sysroot/usr/include/$triplet"
 	cross_ldflags=-L$sysroot/usr/lib/$triplet
+	[ -z "$shared" ] ||
+		cross_ldflags="$cross_ldflags -Wl,-rpath-link,${cross_ldflags#-L}"
 }
 
 # Runs make in the checkout for the board, whatever a make above was told.
 image_make() {
 	env -i PATH="$PATH" TMPDIR="${TMPDIR:-/tmp}" make -s -C "$top" \
-		-j"$(nproc)" ARCH="$kernel_arch" CROSS_COMPILE="$triplet-" "$@"
+		-j"$(nproc)" ARCH="$kernel_arch" CROSS_COMPILE="$cross" "$@"
 }
 
+# Leaves the file "warnings". Those in the kernel's own headers are not ours.
 image_modules_build() {
-	quietly image_make BUILD="$1" KDIR="$kernel_dir/build" module oracle ||
+	# A warning shows only when its file is compiled.
+	[ ! -s "$1/warnings" ] || rm -rf "$1/module"
+	# gcov works some counts out from others, so a lost update would invent some.
+	quietly image_make BUILD="$1" KDIR="$kernel_dir/build" W=1 \
+		${coverage:+GCOV_PROFILE=y KCFLAGS="-fprofile-update=atomic -mno-outline-atomics"} \
+		module oracle ||
 		die "the modules do not build for $board"
+	echo "$quiet_output" | grep -i 'warning:' |
+		grep -Ev '/linux-headers-|(compiler|pahole version) differs' >"$1/warnings" || :
 	mkdir modules
 	find "$1/module" -name '*.ko' -exec cp -t modules {} +
-	"$triplet-strip" --strip-debug modules/*.ko
+	"${cross}strip" --strip-debug modules/*.ko
 }
 
 image_programs_build() {
-	quietly image_make BUILD="$1" CPPFLAGS="$cross_cppflags" \
-		LDFLAGS="$cross_ldflags" KERNEL_TREE="$KERNEL_TREE" \
+	quietly image_make BUILD="$1" CROSS_COMPILE="$user_cross" \
+		CPPFLAGS="$cross_cppflags" LDFLAGS="$cross_ldflags" \
+		KERNEL_TREE="$KERNEL_TREE" \
 		DESTDIR="$PWD" PREFIX=/usr INSTALL_PATH="$PWD/kselftest" \
 		tools_install kselftest_install ||
 		die "the tool and its tests do not build for $debian_arch"
@@ -168,7 +160,7 @@ image_update() {
 
 # Sets modules_dir, which holds root.cpio.
 image_modules() {
-	image_kernel
+	kernel_get
 	modules_dir=$builds/modules-$board
 	image_update "$modules_dir" image_modules_build \
 		"$(realpath "$kernel_dir/build")" Kbuild kmod uapi selftests/oracle
@@ -176,6 +168,7 @@ image_modules() {
 
 # Sets programs_dir, which holds root.cpio.
 image_programs() {
+	toolchain_get
 	debian_kselftest
 	image_sysroot
 	programs_dir=$builds/programs-$debian_arch
