@@ -11,6 +11,8 @@
 #define PROFILE_BURST_GAP_NS (50 * NSEC_PER_USEC)
 /* Ticks overlap only across CPUs, so a few slots hold all that are under way. */
 #define PROFILE_BURST_SLOTS 1024
+/* Room for the hot addresses of a large program, in a megabyte. */
+#define PROFILE_MEMO_SLOTS 32768
 /* Intervals allow for the blur of calls this short, up to this part of a call. */
 #define PROFILE_BLUR_CALL_NS (20 * NSEC_PER_USEC)
 #define PROFILE_BLUR_MAX 0.025
@@ -29,18 +31,27 @@ struct profile_burst {
 	double weight;
 };
 
+/* The row that the last sample of this task at this address went to. */
+struct profile_memo {
+	u64 ip, task, context;
+	struct profile_row *row;
+};
+
 struct profile_builder {
 	struct profile *profile;
 	struct replay *replay;
 	bool by[PROFILE_NR_FIELDS];
 	struct stack stack;
 	struct profile_burst bursts[PROFILE_BURST_SLOTS];
+	struct profile_memo memos[PROFILE_MEMO_SLOTS];
 
 	/* The sample at hand. */
 	const struct perfdata_record *record;
 	struct profile_event *event;
 	double earlier;
 	u64 number;
+	struct perfdata_record held;
+	struct profile_memo *memo; /* of @held, until that is counted */
 };
 
 /* perf takes any prefix of a key, and "sym" is the common one. */
@@ -229,6 +240,83 @@ static bool profile_count_calls(struct profile_builder *builder, bool callers)
 	return found;
 }
 
+/* Count the sample in the rows of its stack. False if it has none. */
+static bool profile_count_stack(struct profile_builder *builder)
+{
+	const struct perfdata_record *record = builder->record;
+	struct profile *profile = builder->profile;
+	struct stack *stack = &builder->stack;
+
+	stack_load(stack, record);
+	builder->event->chained |= stack->nr > 1;
+	if (profile->tree && !profile_hides(profile, record->event))
+		calltree_add(profile->tree, stack, record);
+	if (profile->view == PROFILE_SELF)
+		profile_count(builder, &stack->frames->loc, stack->frames);
+	else if (profile->view == PROFILE_CHILDREN)
+		profile_count_all(builder);
+	else
+		return profile_count_calls(builder,
+					   profile->view == PROFILE_CALLERS);
+	return true;
+}
+
+static struct profile_memo
+profile_memo_of(const struct profile_builder *builder)
+{
+	const struct perfdata_record *record = builder->record;
+
+	return (struct profile_memo){
+		.ip = record->sample.ip,
+		.task = (u64)record->pid << 32 | record->tid,
+		.context = (u64)builder->stack.resolver->epoch << 32 |
+			   record->event->index << 3 |
+			   frame_of_sample(record).cpumode,
+	};
+}
+
+/*
+ * Finding a sample's name and row would be half the work of a flat profile, so
+ * the answer is remembered. The memo is seldom in the CPU's cache: the sample is
+ * held while it is fetched, until the next record has been read.
+ */
+static void profile_hold(struct profile_builder *builder)
+{
+	const struct perfdata_record *record = builder->record;
+	struct profile_memo key = profile_memo_of(builder);
+	u64 hash = hash_mix(key.ip, (key.task << 8) ^ (key.context << 40));
+	struct perfdata_record *held = &builder->held;
+
+	builder->memo = &builder->memos[hash % PROFILE_MEMO_SLOTS];
+	__builtin_prefetch(builder->memo);
+	memcpy(held, record, offsetof(struct perfdata_record, sample));
+	held->sample.ip = record->sample.ip;
+	held->sample.period = record->sample.period;
+	builder->record = held;
+}
+
+static void profile_count_held(void *arg)
+{
+	struct profile_builder *builder = arg;
+	struct profile_memo *memo = builder->memo, key;
+	struct stack *stack = &builder->stack;
+
+	if (!memo)
+		return;
+	builder->memo = NULL;
+	key = profile_memo_of(builder);
+	if (memo->row && memo->ip == key.ip && memo->task == key.task &&
+	    memo->context == key.context) {
+		tally_add(&memo->row->tally, builder->held.sample.period,
+			  builder->earlier);
+		return;
+	}
+	stack_load(stack, &builder->held);
+	key.row = profile_count(builder, &stack->frames->loc, stack->frames);
+	if (!stack->frames->loc.fleeting)
+		*memo = key;
+}
+
 /* The weight that the tick of this sample has written before it. */
 static double profile_join_burst(struct profile_builder *builder,
 				 const struct perfdata_record *record)
@@ -261,6 +349,7 @@ static void profile_add_sample(struct profile_builder *builder,
 	u64 weight = record->sample.period;
 	struct profile_event *event;
 
+	profile_count_held(builder);
 	if (record->event->index >= profile->nr_events)
 		profile_add_events(profile, builder->replay->reader);
 	event = &profile->events[record->event->index];
@@ -269,19 +358,10 @@ static void profile_add_sample(struct profile_builder *builder,
 	builder->number++;
 	builder->earlier = event->bursts ? profile_join_burst(builder, record) :
 					   0;
-	stack_load(&builder->stack, record);
 	event->whole += weight;
-	event->chained |= builder->stack.nr > 1;
-	if (profile->tree && !profile_hides(profile, record->event))
-		calltree_add(profile->tree, &builder->stack, record);
-
-	if (profile->view == PROFILE_SELF)
-		profile_count(builder, &builder->stack.frames->loc,
-			      builder->stack.frames);
-	else if (profile->view == PROFILE_CHILDREN)
-		profile_count_all(builder);
-	else if (!profile_count_calls(builder,
-				      profile->view == PROFILE_CALLERS))
+	if (!builder->stack.chains && !builder->by[PROFILE_CPU])
+		profile_hold(builder);
+	else if (!profile_count_stack(builder))
 		return;
 	tally_add(&event->tally, weight, builder->earlier);
 	if (location_is_idle(record))
@@ -356,6 +436,8 @@ static void profile_start(struct profile_builder *builder)
 
 	for (size_t i = 0; i < profile->sort.nr; i++)
 		builder->by[profile->sort.fields[i]] = true;
+	replay->before_change = profile_count_held;
+	replay->before_change_arg = builder;
 	stack->resolver = &replay->resolver;
 	stack->chains = profile->view != PROFILE_SELF || profile->tree;
 	stack->symbols = builder->by[PROFILE_SYMBOL] || profile->function ||
@@ -386,6 +468,8 @@ int profile_build(struct profile *profile, struct replay *replay)
 			timeline_note(profile->timeline, record,
 				      location_is_idle(record));
 	}
+	profile_count_held(builder);
+	replay->before_change = NULL;
 	stack_clear(&builder->stack);
 	free(builder);
 	if (!ret && profile->timeline)

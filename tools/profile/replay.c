@@ -56,6 +56,8 @@ static void replay_note(struct replay *replay,
 		replay->lost_at_end += record->lost.lost;
 	else if (record->type == PERF_RECORD_THROTTLE)
 		replay_count_throttle(replay, record);
+	if (replay->before_change)
+		replay->before_change(replay->before_change_arg);
 	resolver_note(&replay->resolver, record);
 }
 

@@ -22,6 +22,9 @@ struct replay {
 	struct unwinder *unwinder; /* from the first sample that needs it */
 	struct lines *lines; /* set by whoever needs it first */
 	bool lines_optional; /* so that their absence is no news */
+	/* If set, called before a record changes the tasks or their maps. */
+	void (*before_change)(void *arg);
+	void *before_change_arg;
 	u64 nr_records;
 
 	u64 lost_in_rings; /* by LOST records */

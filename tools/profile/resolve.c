@@ -31,6 +31,7 @@ void resolver_note(struct resolver *resolver,
 	if (anchor)
 		namer_anchor_kernel(resolver->namer, anchor,
 				    record->mmap.pgoff);
+	resolver->epoch++;
 	tasks_apply(&resolver->tasks, record);
 	jit_note(resolver->jit, record);
 }
@@ -107,7 +108,8 @@ static void resolver_locate_user(struct resolver *resolver,
 	const struct map *map = maps_find(task->process->maps, addr);
 	const struct symbol *sym;
 
-	if ((!map || map->dso->maybe_jit) &&
+	loc->fleeting = !map || map->dso->maybe_jit;
+	if (loc->fleeting &&
 	    resolver_locate_jit(resolver, task->process->pid, addr, time, loc))
 		return;
 	if (!map)

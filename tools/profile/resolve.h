@@ -17,6 +17,7 @@ struct location {
 	u64 offset; /* from the start of @symbol */
 	struct dso *file; /* the user binary that holds it, or NULL */
 	u64 file_offset;
+	bool fleeting; /* a JIT may put other code there at any time */
 };
 
 /* The dso and the symbol of a location that has none. */
@@ -37,6 +38,7 @@ struct resolver {
 	struct tasks tasks;
 	struct namer *namer;
 	struct jit *jit;
+	u32 epoch; /* within one, only fleeting locations change */
 };
 
 /* @opts and @reader must outlive @resolver, which starts zeroed. */
