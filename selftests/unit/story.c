@@ -139,10 +139,30 @@ void story_sample(struct story *story, u32 pid, int function, u64 weight)
 	story_tell(story, story_at(pid, pid, function, weight));
 }
 
+void story_stack(struct story *story, u32 pid, const char *functions,
+		 u64 weight)
+{
+	size_t nr = strlen(functions);
+	struct perfdata_record sample =
+		story_at(pid, pid, functions[nr - 1] - '0', weight);
+	u64 *chain = xcalloc(nr + 1, sizeof(*chain));
+
+	chain[0] = PERF_CONTEXT_USER;
+	for (size_t i = 0; i < nr; i++)
+		chain[nr - i] = story_at(0, 0, functions[i] - '0', 0).sample.ip;
+	sample.sample.callchain = chain;
+	sample.sample.nr_callchain = nr + 1;
+	story_tell(story, sample);
+	free(chain);
+}
+
 static void story_forget_report(struct story *story)
 {
 	profile_clear(&story->profile);
-	story->profile = (struct profile){};
+	story->profile = (struct profile){ .view = story->view,
+					   .function = story->function };
+	calltree_clear(&story->tree);
+	story->tree = (struct calltree){ .max_nodes = story->tree.max_nodes };
 	timeline_clear(&story->timeline);
 	story->timeline = (struct timeline){ .asked = story->timeline.asked,
 					     .most = story->timeline.most };
@@ -170,6 +190,8 @@ const struct profile *story_profile(struct story *story)
 	story_replay(story);
 	if (story->timeline.asked || story->timeline.most)
 		story->profile.timeline = &story->timeline;
+	if (story->tree.max_nodes)
+		story->profile.tree = &story->tree;
 	if (profile_parse_sort(&story->profile.sort,
 			       story->sort ?: "comm,dso,symbol") ||
 	    profile_build(&story->profile, story->replay))
@@ -177,18 +199,19 @@ const struct profile *story_profile(struct story *story)
 	return &story->profile;
 }
 
-static struct out *story_listen(void)
+struct out *story_listen(void)
 {
 	return out_open(memfd_create("text", 0));
 }
 
-static const char *story_text(struct story *story, struct out *out)
+const char *story_text(struct story *story, struct out *out)
 {
 	int fd = out->fd;
 	off_t size;
 
 	out_close(out);
 	size = lseek(fd, 0, SEEK_END);
+	free(story->text);
 	story->text = xcalloc(size + 1, 1);
 	if (pread(fd, story->text, size, 0) != size)
 		errx(1, "cannot read the output back");
@@ -208,12 +231,18 @@ const char *story_rows(struct story *story)
 	return story_text(story, out);
 }
 
-const char *story_json(struct story *story)
+const char *story_print(struct story *story,
+			void (*print)(struct out *, const struct profile *))
 {
 	struct out *out = story_listen();
 
-	json_print(out, story_profile(story));
+	print(out, story_profile(story));
 	return story_text(story, out);
+}
+
+const char *story_json(struct story *story)
+{
+	return story_print(story, json_print);
 }
 
 const char *story_table(struct story *story, struct table_opts opts)

@@ -34,6 +34,9 @@ struct story {
 
 	struct replay_opts opts;
 	const char *sort;
+	enum profile_view view;
+	const char *function;
+	struct calltree tree; /* filled in if @max_nodes is set */
 	struct timeline timeline; /* filled in if @asked or @most is set */
 	struct replay *replay;
 	struct profile profile;
@@ -57,14 +60,23 @@ void story_mark(struct story *story, u32 pid, u32 tid, u32 kind,
 /* A sample in a task's @function, to be changed at will and then told. */
 struct perfdata_record story_at(u32 pid, u32 tid, int function, u64 weight);
 void story_sample(struct story *story, u32 pid, int function, u64 weight);
+/* A sample with callers: "012" is in function 2, called by 1, called by 0. */
+void story_stack(struct story *story, u32 pid, const char *functions,
+		 u64 weight);
 
 /* These end the recording. Their results last until the next of them. */
 const struct profile *story_profile(struct story *story);
 /* The first event's rows, as "comm symbol weight; ..." */
 const char *story_rows(struct story *story);
+const char *story_print(struct story *story,
+			void (*print)(struct out *, const struct profile *));
 const char *story_json(struct story *story);
 const char *story_table(struct story *story, struct table_opts opts);
 const char *story_script(struct story *story, struct trace_opts opts);
+
+/* For other output: write to story_listen(), and get it from story_text(). */
+struct out *story_listen(void);
+const char *story_text(struct story *story, struct out *out);
 
 void story_free(struct story *story);
 

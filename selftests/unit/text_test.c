@@ -59,6 +59,41 @@ TEST(demangling)
 	EXPECT_TEXT("(null)", demangle("_Zbroken"));
 }
 
+/* What rustc 1.95 makes of one program, in each of its two schemes. */
+TEST(rust_names)
+{
+	EXPECT_TEXT("shop::call",
+		    demangle("_ZN4shop4call17h60d1450853c31b3aE"));
+	EXPECT_TEXT(
+		"shop::call",
+		demangle("_ZN4shop4call17h60d1450853c31b3aE.llvm.1234567890"));
+	EXPECT_TEXT(
+		"<shop::Cart<T> as shop::Total>::total",
+		demangle(
+			"_ZN51_$LT$shop..Cart$LT$T$GT$$u20$as$u20$shop..Total$GT$5total17h4a58b4918d8efda7E"));
+	EXPECT_TEXT(
+		"<shop::Cart<u32> as shop::Total>::total",
+		demangle(
+			"_RNvXCsbxQjNsTKZZh_4shopINtB2_4CartmENtB2_5Total5totalB2_"));
+	EXPECT_TEXT("shop::call::<shop::main::{closure#0}>",
+		    demangle("_RINvCsbxQjNsTKZZh_4shop4callNCNvB2_4main0EB2_"));
+	EXPECT_TEXT("shop::main",
+		    demangle("_RNvCsbxQjNsTKZZh_4shop4main.llvm.1234567890"));
+	EXPECT_TEXT("shop::gr\303\266\303\237e",
+		    demangle("_RNvCsbxQjNsTKZZh_4shopu9gre_6ka8i"));
+	EXPECT_TEXT("(null)", demangle("_RESET"));
+}
+
+/* One refers to itself. The others bind 2^59 lifetimes, in sight and out of it. */
+TEST(rust_names_that_never_end_stay_mangled)
+{
+	EXPECT_TEXT("a::f::<for<'a> fn(&'a u8)>",
+		    demangle("_RINvC1a1fFG_RL0_hEuE"));
+	EXPECT_TEXT("(null)", demangle("_RNvB_1a"));
+	EXPECT_TEXT("(null)", demangle("_RINvC1a1fFGZZZZZZZZZZ_EuE"));
+	EXPECT_TEXT("(null)", demangle("_RNvC1a1fINvC1a1fFGZZZZZZZZZZ_EuE"));
+}
+
 /* Each argument is a template of the one before it, twice: 2^34 in all. */
 TEST(a_name_that_explodes_stays_mangled)
 {
