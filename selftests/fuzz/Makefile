@@ -9,9 +9,8 @@ sanitizers := address,undefined
 compile := $(CC) $(TOOL_CPPFLAGS) -I.. -std=gnu11 -Wall -O1 -g \
 	-fsanitize=fuzzer-no-link,$(sanitizers) -fno-sanitize-recover=all
 
-# The parsers, and the layers that they use.
-sources := $(wildcard $(addprefix $(tools_dir)/, \
-	util/*.c event/*.c perfdata/*.c symbols/jit_*.c record/stamp.c))
+sources := $(wildcard $(addprefix $(tools_dir)/, util/*.c event/*.c perfdata/*.c \
+	symbols/*.c profile/*.c output/*.c record/stamp.c))
 objs := $(patsubst $(tools_dir)/%.c,$(OUT)/%.o,$(sources)) $(OUT)/fuzz.o \
 	$(OUT)/fake_sysfs.o
 vpath fake_sysfs.c ../unit
@@ -22,7 +21,10 @@ all: $(targets)
 	@:
 
 $(targets): %: %.o $(OUT)/libfuzzed.a
-	$(call tell,LINK) $(CC) -fsanitize=fuzzer,$(sanitizers) -o $@ $^ -lzstd -lm
+	$(call tell,LINK) $(CC) -fsanitize=fuzzer,$(sanitizers) -o $@ $^ \
+		$(wraps) $(TOOL_LIBS)
+
+$(OUT)/report_fuzz: wraps := -Wl,--wrap=open64,--wrap=fopen64
 
 $(OUT)/libfuzzed.a: $(objs)
 	$(call tell,AR) $(RM) $@ && $(AR) qcs $@ $^

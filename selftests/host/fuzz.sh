@@ -17,6 +17,14 @@ test_trailer() {
 	fuzz trailer 5000
 }
 
+test_report() {
+	fuzz report 1000
+}
+
+test_unwind() {
+	fuzz unwind 2000
+}
+
 test_jitdump() {
 	fuzz jitdump 5000
 }
