@@ -18,7 +18,7 @@ static void check_spec(const struct spec *spec, size_t index)
 	fuzz_assert(spec->braces <= index + 1);
 	fuzz_assert(attr.sample_period && attr.sample_period <= INT64_MAX);
 	fuzz_assert(attr.sample_stack_user % 8 == 0);
-	fuzz_assert(attr_make_module(spec, &attr).type == FAKE_SOFTPMI);
+	fuzz_assert(attr_make_module(spec, &attr, 0).type == FAKE_SOFTPMI);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
