@@ -101,6 +101,20 @@ static void html_print_nodes(struct out *out, const struct profile *profile)
 	free(nodes);
 }
 
+static void html_print_clocks(struct out *out, const struct profile *profile)
+{
+	const char *separator = "";
+
+	json_key(out, "clocks");
+	out_putc(out, '[');
+	profile_for_each_shown(profile, event) {
+		out_printf(out, "%s%d", separator,
+			   counter_counts_ns(event->event));
+		separator = ",";
+	}
+	out_putc(out, ']');
+}
+
 static void html_print_origin(struct out *out, const struct perfdata_env *env)
 {
 	json_string(out, "host", env->hostname);
@@ -125,6 +139,7 @@ void html_print(struct out *out, const struct profile *profile)
 	json_string(out, "shared_caveat", COUNTER_SHARED_CAVEAT);
 	json_bool(out, "partial", profile->partial);
 	html_print_origin(out, profile->env);
+	html_print_clocks(out, profile);
 	html_print_sites(out, profile->tree);
 	html_print_nodes(out, profile);
 	out->in_html = false;

@@ -4,7 +4,7 @@
 
 const ROW_HEIGHT = 18;
 const MAX_TABLE_ROWS = 200;
-const MAX_LANES = 24;
+const MAX_LANES = 32;
 const KEY_TITLES = {
 	comm: "Command", pid: "Pid", tid: "Tid", cpu: "CPU",
 	dso: "Binary", srcline: "Line", symbol: "Symbol",
@@ -48,9 +48,10 @@ function brief(value) {
 
 const percent = share => (100 * share).toFixed(2) + "%";
 const seconds = time => Number(time.toPrecision(6)) + " s";
-const scaled = weight => brief(weight * (view.event.scale ?? 1));
-const unit = () => view.event.unit ?? "events";
-const amount = weight => scaled(weight) + " " + unit();
+const scaled = weight => weight * (view.event.scale ?? 1);
+const withUnit = value => view.event.unit === "s" ? brief(value).replace(/[^\d.]?$/, " $&s") :
+	`${brief(value)} ${view.event.unit ?? "events"}`;
+const amount = weight => withUnit(scaled(weight));
 const basename = path => path.slice(path.lastIndexOf("/") + 1);
 
 // Text in the search box is a regular expression if it is between slashes.
@@ -144,6 +145,8 @@ function drawFlame() {
 		const box = add(flame, "div", "box frame " + node.site[2],
 				width * pixels > 24 ? node.site[0] : "");
 
+		if (node.parent && width * pixels > 7 * node.site[0].length + 60)
+			box.dataset.share = (100 * node.total / view.event.weight).toFixed(1) + "%";
 		place(box, left, width, row).style.background = colour(node.site);
 		box.classList.toggle("match", Boolean(node.parent && matches?.(node.site[0])));
 		nodeOf.set(box, node);
@@ -197,29 +200,38 @@ function drawAxis(start, length) {
 	}
 }
 
-// Each thread has a lane for each depth of its spans, and one for its marks.
+// Each thread has a title, a lane for each depth of its spans, and one for marks.
 function drawMarks(start, length) {
-	const laneOf = mark => mark.tid * 1e5 + (mark.depth ?? 99999);
+	const laneOf = mark => mark.tid * 1e5 + (mark.depth ?? 99998) + 1;
 	const marks = data.report.marks;
-	const lanes = [...new Set(marks.map(laneOf))].sort((a, b) => a - b);
-	const next = new Map();
+	const lanes = [...new Set(marks.flatMap(mark => [mark.tid * 1e5, laneOf(mark)]))].sort((a, b) => a - b);
+	const rows = new Map(lanes.slice(0, MAX_LANES).map((lane, row) => [lane, row]));
+	const next = new Map(), pixels = $("lanes").clientWidth;
 
+	for (const [lane, row] of rows)
+		if (lane % 1e5 === 0)
+			place(add($("lanes"), "div", "lane", `thread ${lane / 1e5}`), 0, 1, row);
 	for (const mark of [...marks].reverse()) {
-		const row = lanes.indexOf(laneOf(mark)), span = "duration" in mark;
+		const row = rows.get(laneOf(mark)), span = "duration" in mark;
 		const left = Math.min(Math.max((mark.time - start) / length, 0), 0.998);
 		const right = span ? (mark.time + mark.duration - start) / length : next.get(row) ?? 1;
 
-		if (row >= MAX_LANES)
+		if (row === undefined)
 			continue;
-		const box = add($("lanes"), "div", span ? "box span" : "box mark", mark.name);
+		const box = add($("lanes"), "div", span ? "box span" : "box mark",
+				!span || (right - left) * pixels > 24 ? mark.name : "");
 
 		place(box, left, Math.max(Math.min(right, 1) - left, 0.002), row);
+		// The last mark of a lane has its name on the side where there is room.
+		if (!span && left > 0.9 && !next.has(row) && !marks.some(other =>
+			other !== mark && laneOf(other) === laneOf(mark) && other.time > start + 0.8 * length))
+			place(box, left - 0.1, 0.102).classList.add("last");
 		box.title = visible(`${mark.name}: thread ${mark.tid}, at ${seconds(mark.time)}` +
 			(span ? ` for ${seconds(mark.duration)}` : ""));
 		next.set(row, left);
 	}
-	$("lanes").style.height = Math.min(lanes.length, MAX_LANES) * ROW_HEIGHT + "px";
-	return lanes.length - MAX_LANES;
+	$("lanes").style.height = rows.size * ROW_HEIGHT + "px";
+	return lanes.slice(MAX_LANES).filter(lane => lane % 1e5).length;
 }
 
 function drawTimeline() {
@@ -231,8 +243,9 @@ function drawTimeline() {
 	if (!points.length)
 		return;
 	const start = points[0].time, length = points.at(-1).time + points.at(-1).duration - start;
-	const peak = Math.max(...points.map(point => point.rate));
+	const peak = points.reduce((most, point) => Math.max(most, point.rate), 0);
 
+	$("chart").classList.toggle("roomy", $("chart").clientWidth > 6 * points.length);
 	for (const point of points) {
 		const bar = add($("chart"), "div", "rate");
 		const busy = 100 - 100 * (point.idle ?? 0) / (point.weight || 1);
@@ -240,12 +253,12 @@ function drawTimeline() {
 		place(bar, (point.time - start) / length, point.duration / length);
 		bar.style.height = 100 * point.rate / (peak || 1) + "%";
 		bar.style.background = `linear-gradient(to top, var(--bar) ${busy}%, var(--idle) 0)`;
-		bar.title = visible(`${seconds(point.time)}: ${brief(point.rate)} ${unit()}/s`);
+		bar.title = visible(`${seconds(point.time)}: ${withUnit(point.rate)}/s`);
 	}
 	drawAxis(start, length);
 	const lost = drawMarks(start, length);
 
-	$("peak").textContent = visible(`peak ${brief(peak)} ${unit()}/s, in intervals of ` +
+	$("peak").textContent = visible(`peak ${withUnit(peak)}/s, in intervals of ` +
 		seconds(points[0].duration) + (view.event.shared ? "; idle is grey" : "") +
 		(lost > 0 ? `; ${lost} more lanes of marks are not drawn` : ""));
 }
@@ -255,13 +268,15 @@ function tableColumns(rows) {
 	const range = row => (100 * row.share_low).toFixed(2) + "\u2013" + (100 * row.share_high).toFixed(2);
 	const columns = [["Self", row => percent(row.share), "share"], ["95% range", range, ""]];
 	const ratio = ["ipc", "mpki", "pki", "ratio"].find(key => key in view.event);
+	const chains = rows.some(row => row.total_weight > row.weight);
 
-	if (rows.some(row => row.total_weight > row.weight))
-		columns.push(["Total", row => percent(row.total_share), "total_share"]);
-	columns.push([view.event.unit ?? "Weight", row => scaled(row.weight), ""],
+	columns.push(view.event.unit === "s" ? ["Time", row => amount(row.weight), ""] :
+		     [view.event.unit ?? "Weight", row => brief(scaled(row.weight)), ""],
 		     ["Samples", row => row.samples.toLocaleString("en"), "samples"]);
+	if (chains)
+		columns.push(["Total", row => percent(row.total_share), "total_share"]);
 	if (ratio)
-		columns.push([ratio === "ratio" ? "Ratio" : ratio.toUpperCase(),
+		columns.push([(chains ? "Total " : "") + (ratio === "ratio" ? "Ratio" : ratio.toUpperCase()),
 			      row => row[ratio] === null || row.total_samples < 5 ? "-" : row[ratio].toFixed(2), ""]);
 	for (const [key, title] of Object.entries(KEY_TITLES))
 		if (rows.length && key in rows[0])
@@ -295,10 +310,12 @@ function drawTable() {
 
 		for (const [, text, order] of columns)
 			add(line, "td", order === undefined ? "" : "number", text(row));
+		line.style.setProperty("--part", percent(view.order === "total_share" ? row.total_share : row.share));
 		line.title = visible(nameOf(row));
 		line.onclick = () => {
 			$("search").value = nameOf(row);
 			search();
+			$("flame").scrollIntoView({ block: "nearest" });
 		};
 	}
 	$("more").textContent = rows.length > MAX_TABLE_ROWS ?
@@ -324,6 +341,13 @@ function drawSummary() {
 	$("notes").replaceChildren();
 	for (const note of notes.filter(Boolean))
 		add($("notes"), "p", "", note);
+}
+
+function drawLegend() {
+	const kinds = ["user", "inlined", "kernel"].filter(kind => data.sites.some(site => site[2] === kind));
+
+	for (const kind of kinds.length > 1 ? kinds : [])
+		add($("legend"), "span", kind, kind).style.background = colour([kind, "", kind]);
 }
 
 function zoom(node) {
@@ -360,7 +384,12 @@ function start() {
 		$("summary").textContent = "The recording has no events.";
 		return;
 	}
+	for (const event of events.filter((_, i) => data.clocks[i])) {
+		Object.assign(event, { unit: "s", scale: 1e-9 });
+		event.timeline.forEach(point => point.rate *= event.scale);
+	}
 	buildTrees();
+	drawLegend();
 	for (const event of events)
 		add($("event"), "option", "", event.name);
 	$("event").selectedIndex = Math.max(events.findIndex(event => event.samples), 0);

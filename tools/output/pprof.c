@@ -169,8 +169,7 @@ static struct pprof_unit pprof_unit(const struct perfdata_event *event)
 							    event->scale };
 	if (event->unit && event->scale >= 1)
 		return (struct pprof_unit){ event->unit, event->scale };
-	if (event->attr.type == PERF_TYPE_SOFTWARE &&
-	    event->attr.config <= PERF_COUNT_SW_TASK_CLOCK)
+	if (counter_counts_ns(event))
 		return (struct pprof_unit){ "nanoseconds", 1 };
 	return (struct pprof_unit){ "count", 1 };
 }

@@ -42,4 +42,12 @@ struct counter_doubt counter_doubt(const struct perfdata_events *events,
 				   const struct perfdata_event *event,
 				   double windowless);
 
+/* cpu-clock and task-clock, unless they come with a unit of their own. */
+static inline bool counter_counts_ns(const struct perfdata_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config <= PERF_COUNT_SW_TASK_CLOCK && !event->unit &&
+	       event->scale == 1;
+}
+
 #endif /* SOFTPMI_PROFILE_COUNTER_H */
