@@ -9,7 +9,8 @@
 #include "output/out.h"
 
 #define DOCTOR_WIDTH 78
-#define DOCTOR_COUNTER_ROW "  %-20s %-14s %-7s %s"
+#define DOCTOR_NAMES_WIDTH 24
+#define DOCTOR_COUNTER_ROW "  %-20s %-11s %-6s %s"
 #define DOCTOR_FACT "  %-20s "
 
 static bool doctor_json;
@@ -40,31 +41,46 @@ static bool doctor_counters_alike(const struct doctor_counter *a,
 	       a->route == b->route;
 }
 
+/* The names of @first and all like it, as many as fit. */
+static void doctor_print_names(struct out *out, const struct doctor *doctor,
+			       const struct doctor_counter *first)
+{
+	const struct doctor_counter *end =
+		doctor->counters + doctor->nr_counters;
+	size_t used = 0, more = 0;
+
+	for (const struct doctor_counter *at = first; at < end; at++) {
+		const char *name =
+			at->name + (at->pmu ? strlen(at->pmu) + 1 : 0);
+		size_t len = strcspn(name, "/");
+
+		if (!doctor_counters_alike(first, at))
+			continue;
+		if (more || (used && used + len > DOCTOR_NAMES_WIDTH)) {
+			more++;
+			continue;
+		}
+		out_printf(out, "%s%.*s", used ? ", " : "", (int)len, name);
+		used += len + strlen(", ");
+	}
+	if (more)
+		out_printf(out, " and %zu more", more);
+}
+
 /* One row for @first and all like it, unless one of those came before. */
 static void doctor_print_kind(struct out *out, const struct doctor *doctor,
 			      const struct doctor_counter *first)
 {
-	const char *name = first->name;
-	size_t more = 0;
-
-	for (size_t i = 0; i < doctor->nr_counters; i++) {
-		const struct doctor_counter *other = &doctor->counters[i];
-
-		if (other == first || !doctor_counters_alike(first, other))
-			continue;
-		if (other < first)
+	for (const struct doctor_counter *at = doctor->counters; at < first;
+	     at++)
+		if (doctor_counters_alike(first, at))
 			return;
-		more++;
-	}
-	if (first->pmu)
-		name += strlen(first->pmu) + 1;
-	out_printf(out, DOCTOR_COUNTER_ROW "%.*s", first->pmu ?: "(generic)",
+	out_printf(out, DOCTOR_COUNTER_ROW, first->pmu ?: "(generic)",
 		   first->interrupt == DOCTOR_NEVER ?
 			   "never comes" :
 			   doctor_interrupt_names[first->interrupt],
-		   doctor_get_route(first), "", (int)strcspn(name, "/"), name);
-	if (more)
-		out_printf(out, " and %zu more", more);
+		   doctor_get_route(first), "");
+	doctor_print_names(out, doctor, first);
 	out_puts(out, first->shared ? ", with -a\n" : "\n");
 }
 

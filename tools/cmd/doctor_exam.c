@@ -246,13 +246,21 @@ static void doctor_judge_absent_module(struct doctor *doctor)
 		"softpmi.ko is not loaded. Without it, a counter that cannot interrupt shows little more than where time went, and other profilers cannot sample it.%s%s",
 		doctor->installed ?
 			"" :
-			" It is not installed for this kernel: build it in softpmi's source directory.",
+			" It is not installed for this kernel: insmod one that was built for it, or run this in softpmi's source directory.",
 		enforce[0] == 'Y' ? " This kernel loads only signed modules." :
 				    "");
 	doctor_add_problem(doctor, "module-absent", text,
 			   doctor->installed ?
 				   "modprobe softpmi" :
 				   "make modules_install && modprobe softpmi");
+}
+
+static bool doctor_has_module_route(const struct doctor *doctor)
+{
+	for (size_t i = 0; i < doctor->nr_counters; i++)
+		if (doctor->counters[i].route == ROUTE_MODULE)
+			return true;
+	return false;
 }
 
 static void doctor_judge_module(struct doctor *doctor)
@@ -270,7 +278,8 @@ static void doctor_judge_module(struct doctor *doctor)
 				"mknod -m 444 " SOURCE_DEVICE
 				" c $(tr : ' ' </sys/class/misc/softpmi/dev)" :
 				"chmod a+r " SOURCE_DEVICE);
-	if (doctor->permit)
+	/* An administrator who has permitted some counters knows of the rest. */
+	if (doctor->permit && !doctor_has_module_route(doctor))
 		doctor_add_problem(
 			doctor, "permit",
 			xstrdup("This user needs a permit for each counter to use softpmi.ko, and takes the group route without."),

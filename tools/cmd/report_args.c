@@ -187,7 +187,7 @@ const struct option_spec report_args_options[] = {
 	OPT_STRING('e', "event", "NAME", &report_args.profile.event,
 		   "only this event"),
 	OPT_PARSE(0, "format", "FORMAT", report_args_parse_format,
-		  "table (the default), json, csv, folded, pprof or html"),
+		  "table (default), json, csv, folded, pprof or html"),
 	OPT_STRING('o', "output", "FILE", &report_args.output,
 		   "write there instead of to standard output"),
 	OPT_FLAG('n', "show-nr-samples", &report_args.table.samples,

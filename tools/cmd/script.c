@@ -35,7 +35,7 @@ static int script_run(__maybe_unused int argc, __maybe_unused char **argv)
 
 static const struct option_spec script_options[] = {
 	OPT_FLAG(0, "wall", &script_opts.wall,
-		 "print wall time, in UTC, instead of the recorded clock"),
+		 "print wall time, in UTC, not the recorded clock"),
 	OPT_FLAG('G', "hide-call-graph", &script_opts.no_chains,
 		 "one line a sample, without its call chain"),
 	OPT_FLAG(0, "show-mmap-events", &script_opts.mmaps,

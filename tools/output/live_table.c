@@ -57,7 +57,7 @@ static void live_table_draw_event(struct screen *screen,
 	const struct perfdata_event *event = live->events->event[index];
 	const char *doubt =
 		counter_doubt(live->events, live->env, event, 0).cause;
-	const char *caveat = doubt ? "; no window, so shares follow time" : "";
+	const char *caveat = doubt ? "; shares follow time" : "";
 	char *name = text_fit(event->name, LIVE_TABLE_NAME_WIDTH, 8);
 
 	if (counter_is_shared(event))

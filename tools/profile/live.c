@@ -24,6 +24,22 @@ bool live_can_sort(const struct profile_sort *sort)
 	return true;
 }
 
+static bool live_sorts_by(const struct live *live, enum profile_field field)
+{
+	for (size_t i = 0; i < live->sort.nr; i++)
+		if (live->sort.fields[i] == field)
+			return true;
+	return false;
+}
+
+/* The kernel's symbols take long to read, and rings would overflow meanwhile. */
+static void live_read_ahead(struct live *live)
+{
+	for (size_t i = 0; i < live->events->nr; i++)
+		if (!live->events->event[i]->attr.exclude_kernel)
+			namer_find_kernel(live->resolver.namer, 0);
+}
+
 struct live *live_new(const struct perfdata_events *events,
 		      const struct perfdata_env *env,
 		      const struct profile_sort *sort)
@@ -36,6 +52,8 @@ struct live *live_new(const struct perfdata_events *events,
 	live->sorter = perfdata_sorter_new(PERFDATA_SORTER_MEMORY);
 	live->resolver.namer = namer_new(&live->namer, env, &live->trailer);
 	live->resolver.jit = jit_new(events, env, &live->trailer, NULL);
+	if (live_sorts_by(live, PROFILE_SYMBOL))
+		live_read_ahead(live);
 	return live;
 }
 
@@ -56,14 +74,6 @@ void live_add_bytes(struct live *live, const void *bytes)
 	key.time = record.time;
 	key.tag = event->index;
 	perfdata_sorter_push(live->sorter, &key, bytes);
-}
-
-static bool live_sorts_by(const struct live *live, enum profile_field field)
-{
-	for (size_t i = 0; i < live->sort.nr; i++)
-		if (live->sort.fields[i] == field)
-			return true;
-	return false;
 }
 
 static const char *live_get_text(struct live *live,
