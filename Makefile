@@ -6,6 +6,10 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 INCLUDEDIR ?= $(PREFIX)/include
 DOCDIR ?= $(PREFIX)/share/doc/softpmi
+MANDIR ?= $(PREFIX)/share/man
+BASHCOMPDIR ?= $(PREFIX)/share/bash-completion/completions
+UDEVDIR ?= $(PREFIX)/lib/udev
+DKMSDIR ?= /usr/src
 INSTALL_PATH ?= $(DESTDIR)$(PREFIX)/libexec/softpmi/kselftest
 
 running_kdir := /lib/modules/$(shell uname -r)/build
@@ -14,6 +18,7 @@ KDIR ?= $(KERNEL_SRC)
 
 MAKEFLAGS += --no-print-directory
 out := $(abspath $(BUILD))
+version := $(shell sed -n 's/.*SOFTPMI_VERSION "\(.*\)"/\1/p' tools/cmd/main.h)
 kbuild = $(MAKE) -C $(KDIR) $(if $(ARCH),ARCH=$(ARCH)) \
 	$(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE))
 kernel_tree = tree=$$(KERNEL_TREE='$(KERNEL_TREE)' selftests/setup kernel-tree)
@@ -24,7 +29,7 @@ no_headers = no kernel headers in $(KDIR). Install them (on Debian: apt-get \
 
 .PHONY: all install tools static tools_install module modules_install oracle \
 	module_sources workloads unit_tests kselftest kselftest_install demo test \
-	test-matrix stress coverage lint bench clean help
+	test-matrix stress coverage lint bench clean help dkms_install deb man
 
 # The tool is useful alone, so a machine that has no headers for its own kernel
 # still gets it. A kernel that was asked for by name must be there.
@@ -47,8 +52,29 @@ static:
 tools_install: tools
 	install -D -m 755 -t $(DESTDIR)$(BINDIR) $(out)/softpmi
 	install -D -m 644 -t $(DESTDIR)$(INCLUDEDIR) uapi/*.h
-	install -D -m 644 -t $(DESTDIR)$(DOCDIR) $(wildcard README.md Documentation/*.md)
-	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/examples Documentation/examples/*
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR) README.md
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/Documentation $(wildcard Documentation/*.*)
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/Documentation/ABI/testing \
+		Documentation/ABI/testing/*
+	install -D -m 644 -t $(DESTDIR)$(DOCDIR)/Documentation/examples \
+		Documentation/examples/*
+	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man1 Documentation/man/*.1
+	install -D -m 644 tools/dist/softpmi.bash $(DESTDIR)$(BASHCOMPDIR)/softpmi
+	install -D -m 644 -t $(DESTDIR)$(UDEVDIR)/rules.d tools/dist/*.rules
+
+dkms_source = $(DESTDIR)$(DKMSDIR)/softpmi-$(version)
+dkms_install:
+	install -D -m 644 -t $(dkms_source) Kbuild
+	install -D -m 644 -t $(dkms_source)/kmod kmod/*.[ch] kmod/*.mk
+	install -D -m 644 -t $(dkms_source)/uapi uapi/softpmi.h
+	sed 's/@VERSION@/$(version)/' kmod/dkms.conf.in >$(dkms_source)/dkms.conf
+
+deb:
+	@selftests/setup packages tools deb
+	@tools/dist/make-deb $(version) $(out)
+
+man: tools
+	@Documentation/man/update $(out)/softpmi Documentation/man/*.1
 
 # kbuild writes beside its sources, so it gets a tree of links to them.
 module_sources:
@@ -130,7 +156,10 @@ Build and install
   static             $(BUILD)/softpmi-static, which needs no libraries
   module             $(BUILD)/softpmi.ko
   install            the tool, its headers, the manual and the module
+  tools_install      all that but the module
   modules_install    the module alone
+  dkms_install       the module's source, for DKMS to build
+  deb                $(BUILD)/*.deb, the tool and the DKMS package; installs debhelper
   clean              remove what was built; downloads stay cached
 
 Try and check, on emulated boards; these install what they need
@@ -141,6 +170,7 @@ Try and check, on emulated boards; these install what they need
   coverage           the lines of the module that the tests reach
   lint               style and static checks, or on some files: FILES='...'
   bench              accuracy, cost and speed against their targets
+  man                bring the man pages in line with --help
 
 Test on a real board
   oracle             $(BUILD)/oracle_pmu.ko, the counter that the tests drive

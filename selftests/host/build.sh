@@ -20,7 +20,10 @@ test_install_honours_prefix_and_destdir() {
 	run 0 root/opt/p/bin/softpmi --version
 	cmp root/opt/p/include/softpmi_clock.h "$TOP/uapi/softpmi_clock.h"
 	cmp root/opt/p/include/softpmi.h "$TOP/uapi/softpmi.h"
-	test -s root/opt/p/share/doc/softpmi/testing.md
+	for file in share/doc/softpmi/Documentation/testing.md share/man/man1/softpmi-top.1 \
+		share/bash-completion/completions/softpmi lib/udev/rules.d/60-softpmi.rules; do
+		test -s root/opt/p/$file
+	done
 	assert_eq root/opt/p "$(echo root/*/*)" 'what was installed'
 }
 
@@ -94,7 +97,7 @@ test_clean_removes_the_build_and_keeps_downloads() {
 test_help_names_the_targets() {
 	run 0 top_make help
 	for target in all module tools static install modules_install lint test \
-		test-matrix coverage stress bench demo clean; do
+		test-matrix coverage stress bench demo deb clean; do
 		assert_grep "^  $target " out
 	done
 }
