@@ -28,8 +28,9 @@ static:
 	$(Q)$(OBJCOPY) -R .eh_frame -R .eh_frame_hdr -R .gcc_except_table \
 		$(OUT)/static/softpmi $(OUT)/softpmi-static
 
+# The archive comes again for symbols/libelf_fix.c.
 $(OUT)/softpmi: $(main) $(lib)
-	$(call tell,LINK) $(link) -o $@ $^ $(TOOL_LIBS)
+	$(call tell,LINK) $(link) -o $@ $^ $(TOOL_LIBS) $(lib)
 
 $(lib): $(filter-out $(main),$(objs)) $(OUT)/tools/objects
 	$(call tell,AR) $(RM) $@ && $(AR) qcs $@ $(filter %.o,$^)
