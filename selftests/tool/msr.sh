@@ -1,0 +1,44 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The kernel's msr PMU, which can neither interrupt nor filter.
+# boards: x86_64
+
+. "$(dirname "$0")/../lib/ktap.sh"
+. "$(dirname "$0")/../lib/guest.sh"
+. "$(dirname "$0")/../lib/recording.sh"
+
+ktap_setup() {
+	[ -e /sys/bus/event_source/devices/msr/events/tsc ] || skip "no msr PMU"
+}
+
+# check ROUTE EVENT
+check() {
+	record -F 1000 -e "$2" "$WORKLOADS/family" 300
+	assert_eq "$1" "$(event "$2" route)"
+	assert_share 15 50 "$2" in_main in_thread in_child
+}
+
+test_group_route() {
+	module_unload softpmi
+	check group msr/tsc/
+	assert_adds_up 90 100 msr/tsc/
+}
+
+test_module_route() {
+	module_load softpmi
+	check module msr/tsc/
+	assert_adds_up 95 100 msr/tsc/
+	check module msr/tsc/u
+	assert_no_grep kernel.kallsyms report.json
+}
+
+test_named_source() {
+	module_load softpmi
+	run 0 "$SOFTPMI" source add stamps msr/tsc/
+	trap '"$SOFTPMI" source remove stamps' EXIT
+	run 0 "$SOFTPMI" source list
+	assert_grep ' stamps +msr/tsc/ .* unfiltered$' out
+	check module softpmi/stamps/
+}
+
+ktap_main "$@"
