@@ -23,11 +23,11 @@ test_working_interrupt_is_used() {
 
 test_force_takes_all_but_the_pmi_route() {
 	trap 'echo auto >$sysfs/takeover' EXIT
-	echo force >$sysfs/takeover
-	ticks=$(cat $sysfs/stats/ticks)
+	echo force >"$sysfs"/takeover
+	ticks=$(cat "$sysfs"/stats/ticks)
 	record -B --route pmi -e cycles:u "$WORKLOADS/family" 10
 	assert_range 50 200 "$(event cycles:u samples)"
-	assert_eq "$ticks" "$(cat $sysfs/stats/ticks)" "the module's ticks"
+	assert_eq "$ticks" "$(cat "$sysfs"/stats/ticks)" "the module's ticks"
 	record -B -e cycles:u "$WORKLOADS/family" 10
 	assert_eq module "$(event cycles:u route)"
 }

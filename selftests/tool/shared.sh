@@ -21,7 +21,7 @@ ktap_setup() {
 
 all_online() {
 	for cpu in 0 1 2 3; do
-		echo 1 >$cpus/cpu$cpu/online
+		echo 1 >"$cpus"/cpu"$cpu"/online
 	done
 }
 
@@ -36,8 +36,8 @@ work() {
 
 # compare ROUTE 'COMMAND': both tools count it, and agree within 1%.
 compare() {
-	run 0 perf stat -a -x, -o stat -e $power,$ddr \
-		"$SOFTPMI" record -B -a -F 500 --route "$1" -e $power,$ddr sh -c "$2 sleep 0.1"
+	run 0 perf stat -a -x, -o stat -e "$power","$ddr" \
+		"$SOFTPMI" record -B -a -F 500 --route "$1" -e "$power","$ddr" sh -c "$2 sleep 0.1"
 	analyse
 	for name in $power $ddr; do
 		counted=$(grep -F "$name" stat | cut -d, -f1)
@@ -53,7 +53,7 @@ test_total_is_perfs_on_any_number_of_cpus() {
 	module_load softpmi
 	for online in '0 1 2 3' '0 1' 0; do
 		for cpu in 1 2 3; do
-			echo "$online" | grep -q $cpu || echo 0 >$cpus/cpu$cpu/online
+			echo "$online" | grep -q "$cpu" || echo 0 >"$cpus"/cpu"$cpu"/online
 		done
 		# shellcheck disable=SC2086 # a list of CPUs
 		compare module "$(work $online)"
@@ -69,7 +69,7 @@ test_owner_goes_and_returns() {
 	for route in module group; do
 		owner=$(cat /sys/bus/event_source/devices/oracle_ddr/cpumask)
 		other=$((owner ^ 1))
-		compare $route "$(work "$owner") echo 0 >$cpus/cpu$owner/online; $(work $other)
+		compare "$route" "$(work "$owner") echo 0 >$cpus/cpu$owner/online; $(work "$other")
 			sleep 0.5; echo 1 >$cpus/cpu$owner/online; sleep 0.5; $(work "$owner")"
 		assert_grep "CPU $owner was offline" err
 	done
@@ -78,19 +78,19 @@ test_owner_goes_and_returns() {
 test_busy_code_and_idle_get_their_own() {
 	module_load softpmi
 	# Not the owner of either counter.
-	record -a -F 500 -e $ddr,$power sh -c "$(work 3) sleep 0.1"
+	record -a -F 500 -e "$ddr","$power" sh -c "$(work 3) sleep 0.1"
 	assert_grep "$ddr: module route" err
-	assert_share 60 100 $ddr in_raise
-	assert_share 30 100 $power in_raise
+	assert_share 60 100 "$ddr" in_raise
+	assert_share 30 100 "$power" in_raise
 	# Long enough that it outweighs what the recorder itself does.
-	record -a -F 100 -e $power sleep 2
-	assert_share 50 100 $power '[idle]'
+	record -a -F 100 -e "$power" sleep 2
+	assert_share 50 100 "$power" '[idle]'
 }
 
 test_report_is_in_the_unit_and_over_time() {
 	module_load softpmi
 	# 20,000,000 steps of 2^-14 Joules are 1221 J; idling takes 2 J a second.
-	record -B -a -F 500 -e $power sh -c "sleep 1; $(work 3) sleep 1"
+	record -B -a -F 500 -e "$power" sh -c "sleep 1; $(work 3) sleep 1"
 	run 0 "$SOFTPMI" report
 	assert_grep '1,?2[2-9][0-9.]+ Joules' out
 	assert_grep correlation out
@@ -107,16 +107,16 @@ test_stock_perf_samples_a_named_source() {
 	run 0 perf record -B -N --no-bpf-event -a -F 500 -e softpmi/traffic/ -- \
 		sh -c "$(work 0 1) sleep 0.1"
 	analyse
-	assert_range $((each * 99 / 100)) $each "$(event softpmi/traffic/ weight)"
+	assert_range $((each * 99 / 100)) "$each" "$(event softpmi/traffic/ weight)"
 }
 
 test_config1_needs_a_source() {
 	module_load softpmi
 	name=oracle_ddr/read-bytes,cpus=2/
-	record -B -a -F 500 -e $name sh -c "$(work 0 1)"
-	assert_eq module "$(event $name route)"
+	record -B -a -F 500 -e "$name" sh -c "$(work 0 1)"
+	assert_eq module "$(event "$name" route)"
 	# A division among the CPUs may leave a remainder.
-	assert_range $((each - 4)) $each "$(event $name count)"
+	assert_range $((each - 4)) "$each" "$(event "$name" count)"
 }
 
 test_group_route_reads_on_the_owners() {
@@ -125,12 +125,12 @@ test_group_route_reads_on_the_owners() {
 	assert_grep "$power: this route sees only the CPUs that own the counter, 2 of 4" err
 	assert_grep "$ddr: .* 1 of 4" err
 	owner=$(cat /sys/bus/event_source/devices/oracle_ddr/cpumask)
-	run 1 "$SOFTPMI" record -C $((owner ^ 1)) -e $ddr true
+	run 1 "$SOFTPMI" record -C $((owner ^ 1)) -e "$ddr" true
 	assert_grep 'hint: .*cpumask' err
 }
 
 test_task_is_refused() {
-	run 1 "$SOFTPMI" record -e $power touch ran
+	run 1 "$SOFTPMI" record -e "$power" touch ran
 	assert_grep 'hint: use -a' err
 	[ ! -e ran ] || fail "the command ran"
 }

@@ -15,9 +15,9 @@ work="$WORKLOADS/raise 0 20000000"
 start() {
 	module_unload softpmi
 	module_load softpmi oracle_pmu
-	level=$(cat $paranoid)
+	level=$(cat "$paranoid")
 	trap 'echo "$level" >$paranoid' EXIT
-	echo "${1:-2}" >$paranoid
+	echo "${1:-2}" >"$paranoid"
 }
 
 sources() {
@@ -38,7 +38,7 @@ user_route() {
 test_add_list_record_remove() {
 	start
 	run 0 "$SOFTPMI" source add word oracle/event=0/ --scale 0.5 --unit 'fur "longs"'
-	assert_eq '0.5 fur "longs"' "$(cat $sysfs/events/word.scale) $(cat $sysfs/events/word.unit)"
+	assert_eq '0.5 fur "longs"' "$(cat "$sysfs"/events/word.scale) $(cat "$sysfs"/events/word.unit)"
 	run 0 "$SOFTPMI" source add user-cycles cycles:u
 	run 0 "$SOFTPMI" source list
 	assert_grep '^ +1 +word +oracle/config=0/ +- +0.5 fur "longs" each$' out
@@ -130,7 +130,7 @@ test_permit_opens_the_module_route() {
 	user_route module softpmi/hw_cycles/
 	user_route group instructions
 
-	echo 1 >$paranoid
+	echo 1 >"$paranoid"
 	user_route group cycles
 	follow_advice
 	user_route module cycles
@@ -163,7 +163,7 @@ test_permit_gives_no_more_than_the_paranoid_level() {
 	start
 	for route in group module; do
 		while read -r now wanted; do
-			echo "$now" >$paranoid
+			echo "$now" >"$paranoid"
 			# Only Debian's and Android's kernels know the level 3.
 			[ "$now" -lt 3 ] || grep -qi debian /proc/version || continue
 			assert_eq "$wanted" "$(for args in '-e cycles' '-e cycles:k' '-a -e cycles' \
@@ -188,7 +188,7 @@ test_named_source_as_an_ordinary_user() {
 	for route in group module; do
 		run 0 as_user "$SOFTPMI record -e softpmi/word/ $work"
 		analyse
-		assert_eq $route "$(event softpmi/word/u route)"
+		assert_eq "$route" "$(event softpmi/word/u route)"
 		assert_share 90 100 softpmi/word/u in_raise
 		run 0 "$SOFTPMI" source permit word
 		assert_no_grep warning err
@@ -208,20 +208,20 @@ test_permit_for_a_counter_that_cannot_filter() {
 test_record_defines_what_it_needs() {
 	start 2
 	name=oracle/event=0,config1=7/
-	record -B -e $name sh -c "$SOFTPMI source list; $work"
+	record -B -e "$name" sh -c "$SOFTPMI source list; $work"
 	assert_grep 'oracle/config=0,config1=0x7/ .*temporary' out
-	assert_eq module "$(event $name route)"
-	assert_eq 20000000 "$(event $name count)"
+	assert_eq module "$(event "$name" route)"
+	assert_eq 20000000 "$(event "$name" count)"
 	no_sources
 
-	run 137 "$SOFTPMI" record -B -e $name sh -c "$SOFTPMI source list; kill -KILL \$PPID"
+	run 137 "$SOFTPMI" record -B -e "$name" sh -c "$SOFTPMI source list; kill -KILL \$PPID"
 	assert_grep temporary out
 	await no_sources
 
 	rm perf.data*
-	user_route group $name
+	user_route group "$name"
 	follow_advice
-	user_route module $name
+	user_route module "$name"
 	user_route group oracle/event=0,config1=8/
 }
 
@@ -229,7 +229,7 @@ test_takeover_is_not_taken_for_an_interrupt() {
 	start
 	run 1 "$SOFTPMI" record --route pmi -e cycles true
 	assert_grep 'cannot interrupt' err
-	echo force >$sysfs/takeover
+	echo force >"$sysfs"/takeover
 	trap 'echo auto >$sysfs/takeover; echo "$level" >$paranoid' EXIT
 	run 0 "$SOFTPMI" record -B -e cycles,page-faults true
 	assert_grep 'cycles: module route, because takeover is forced' err
@@ -243,16 +243,16 @@ test_interrupt_that_never_comes() {
 		# shellcheck disable=SC2086 # a command
 		record -e $name $work
 		assert_grep 'module route, because .*interrupt never comes' err
-		assert_share 80 100 $name in_raise
+		assert_share 80 100 "$name" in_raise
 	done
 	# shellcheck disable=SC2086 # a command
 	run 0 "$SOFTPMI" record -B --route pmi -e $name $work
 	assert_grep 'counted 20000000 but gave no sample' err
 	module_unload softpmi
-	run 0 "$SOFTPMI" record -B -e $name true
+	run 0 "$SOFTPMI" record -B -e "$name" true
 	assert_grep 'group route, because .*interrupt never comes' err
 	# No counter of that PMU moves in user space, so nothing is proven.
-	run 0 "$SOFTPMI" record -B -e ${name}u true
+	run 0 "$SOFTPMI" record -B -e "${name}"u true
 	assert_grep 'pmi route' err
 	assert_no_grep warning err
 }
