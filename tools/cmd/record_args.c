@@ -167,8 +167,9 @@ const struct option_spec record_args_sampling_options[] = {
 		  "with -p or -t, only what those run there"),
 	OPT_FLAG('i', "no-inherit", &record_args.no_inherit,
 		 "leave out new threads and children"),
-	OPT_PARSE('m', "mmap-pages", "N", record_args_on_pages,
-		  "pages in each CPU's ring, or a size (default: 512K)"),
+	OPT_PARSE(
+		'm', "mmap-pages", "N", record_args_on_pages,
+		"pages in each CPU's ring, or a size (default: 512K,\nor 2M with --call-graph dwarf)"),
 	{},
 };
 

@@ -36,6 +36,14 @@ static bool recorder_must_follow(const struct plan *plan)
 	return false;
 }
 
+static size_t recorder_default_pages(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->nr_routes; i++)
+		if (plan->routes[i].recorded.sample_stack_user)
+			return RECORDER_STACKS_RING_BYTES / getpagesize();
+	return RECORDER_DEFAULT_RING_BYTES / getpagesize();
+}
+
 static int recorder_open_rings(struct recorder *recorder)
 {
 	const struct attr_options *attr = &recorder->plan->probe.options;
@@ -47,8 +55,7 @@ static int recorder_open_rings(struct recorder *recorder)
 	};
 	const struct rings_options samples = {
 		.pages = recorder->ring_pages ?:
-						RECORDER_DEFAULT_RING_BYTES /
-					 (size_t)getpagesize(),
+				 recorder_default_pages(recorder->plan),
 		.may_shrink = !recorder->ring_pages,
 	};
 	int err = 0;

@@ -9,6 +9,8 @@
 #include "record/workload.h"
 
 #define RECORDER_DEFAULT_RING_BYTES (512U << 10)
+/* The default would hold only 60 samples with a copy of the stack. */
+#define RECORDER_STACKS_RING_BYTES (2U << 20)
 
 struct recorder {
 	/* The caller's. The stream has its writer by recorder_start(). */
