@@ -9,7 +9,7 @@
 ktap_setup() {
 	"$SELFTESTS/setup" packages pprof
 	nest_build cc nest -g
-	"$SOFTPMI" record -e cpu-clock/freq=1000/u,page-faults/period=1/u -m 1024 \
+	"$SOFTPMI" record -e cpu-clock/freq=1000/u,page-faults/period=1/u \
 		--call-graph dwarf ./nest 30000000
 	"$SOFTPMI" report --format pprof -o profile.pb.gz
 }
