@@ -29,18 +29,18 @@ bool board_reap(int pid)
 	return waitpid(pid, &status, 0) == pid && !status;
 }
 
-static int board_modprobe(const char *module)
+static int board_modprobe(const char *module, const char *parameter)
 {
 	pid_t pid = fork();
 
 	if (!pid) {
-		execlp("modprobe", "modprobe", module, NULL);
+		execlp("modprobe", "modprobe", module, parameter, NULL);
 		_exit(1);
 	}
 	return board_reap(pid) ? 0 : -ENOENT;
 }
 
-int board_load(const char *module)
+int board_load_with(const char *module, const char *parameter)
 {
 	char path[4096];
 	int fd, err;
@@ -52,15 +52,31 @@ int board_load(const char *module)
 		 getenv("SOFTPMI_MODULES") ?: "/modules", module);
 	fd = open(path, O_RDONLY);
 	if (fd < 0)
-		return board_modprobe(module);
-	err = syscall(SYS_finit_module, fd, "", 0) ? -errno : 0;
+		return board_modprobe(module, parameter);
+	err = syscall(SYS_finit_module, fd, parameter ?: "", 0) ? -errno : 0;
 	close(fd);
 	return err;
+}
+
+int board_load(const char *module)
+{
+	return board_load_with(module, NULL);
 }
 
 int board_unload(const char *module)
 {
 	return syscall(SYS_delete_module, module, O_NONBLOCK) ? -errno : 0;
+}
+
+int board_unload_soon(const char *module)
+{
+	int err = board_unload(module);
+
+	for (int tries = 0; err == -EWOULDBLOCK && tries < 1000; tries++) {
+		usleep(10000);
+		err = board_unload(module);
+	}
+	return err;
 }
 
 void board_require(void)

@@ -16,7 +16,9 @@ void board_require(void);
 
 /* These return 0 or a negative errno. */
 int board_load(const char *module);
+int board_load_with(const char *module, const char *parameter);
 int board_unload(const char *module);
+int board_unload_soon(const char *module); /* closed events linger a little */
 int board_write(const char *path, const char *text);
 int board_write_number(const char *path, long long number);
 int board_set_online(int cpu, bool online);

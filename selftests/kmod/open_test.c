@@ -355,17 +355,6 @@ FIXTURE_TEARDOWN_PARENT(unload)
 	board_load("oracle_pmu");
 }
 
-static int unload_soon(const char *module)
-{
-	int err = board_unload(module);
-
-	for (int tries = 0; err == -EWOULDBLOCK && tries < 1000; tries++) {
-		usleep(10000);
-		err = board_unload(module);
-	}
-	return err;
-}
-
 TEST_F(unload, not_while_in_use)
 {
 	struct counter counter = { .attr = counter_at_rate(
@@ -380,7 +369,7 @@ TEST_F(unload, not_while_in_use)
 	EXPECT_EQ(-EWOULDBLOCK, board_unload("softpmi"));
 
 	counter_close(&counter);
-	ASSERT_EQ(0, unload_soon("softpmi"));
+	ASSERT_EQ(0, board_unload_soon("softpmi"));
 	EXPECT_EQ(-1, access(SOFTPMI_SYSFS, F_OK));
 	EXPECT_EQ(0, board_unload("oracle_pmu"));
 }
@@ -400,7 +389,7 @@ TEST_F(unload, straight_after_sampling_and_again)
 		}
 		EXPECT_LT(0, counter.nr);
 		counter_close(&counter);
-		ASSERT_EQ(0, unload_soon("softpmi"));
+		ASSERT_EQ(0, board_unload_soon("softpmi"));
 		ASSERT_EQ(0, board_load("softpmi"));
 		EXPECT_EQ(0, board_stat("samples"));
 	}
@@ -423,8 +412,8 @@ TEST_F(unload, while_a_task_that_had_an_event_sleeps)
 		ASSERT_EQ(0, close(counter_open(&attrs[i], sleepers[i], -1, -1,
 						0)));
 	}
-	EXPECT_EQ(0, unload_soon("softpmi"));
-	EXPECT_EQ(0, unload_soon("oracle_pmu"));
+	EXPECT_EQ(0, board_unload_soon("softpmi"));
+	EXPECT_EQ(0, board_unload_soon("oracle_pmu"));
 	/* The modules' memory is unmapped lazily. */
 	usleep(200000);
 	for (size_t i = 0; i < ARRAY_SIZE(attrs); i++) {

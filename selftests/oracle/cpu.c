@@ -230,10 +230,17 @@ static void oracle_unregister(unsigned int nr)
 	}
 }
 
+static bool reverse;
+module_param(reverse, bool, 0444);
+MODULE_PARM_DESC(reverse, "Give the first two PMUs each other's types");
+
 int oracle_cpu_init(void)
 {
 	unsigned int nr;
 	int err;
+
+	if (reverse)
+		swap(oracle_pmus[0], oracle_pmus[1]);
 
 	for (nr = 0; nr < ARRAY_SIZE(oracle_pmus); nr++) {
 		err = oracle_register(&oracle_pmus[nr]);

@@ -1,0 +1,311 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counters that CPUs share: counted once, and divided among the CPUs.
+ *
+ * vm: --cpus 4
+ */
+#include "kmod/definition.h"
+#include "kmod/harness.h"
+
+#define CPUS_MAX 8
+
+/* An event on each online CPU. */
+struct everywhere {
+	int nr;
+	struct counter cpu[CPUS_MAX];
+};
+
+static int cpus_count(void)
+{
+	long nr = sysconf(_SC_NPROCESSORS_ONLN);
+
+	return nr < CPUS_MAX ? nr : CPUS_MAX;
+}
+
+static void cpus_restore(void)
+{
+	for (int cpu = 0; cpu < CPUS_MAX; cpu++)
+		board_set_online(cpu, true);
+}
+
+static void everywhere_start(struct everywhere *all,
+			     struct perf_event_attr attr)
+{
+	all->nr = cpus_count();
+	for (int cpu = 0; cpu < all->nr; cpu++) {
+		all->cpu[cpu].attr = attr;
+		errno = -counter_start(&all->cpu[cpu], -1, cpu);
+		if (errno)
+			board_fail("opening a shared counter");
+	}
+}
+
+static u64 everywhere_weight(struct everywhere *all)
+{
+	u64 weight = 0;
+
+	for (int cpu = 0; cpu < all->nr; cpu++) {
+		if (all->cpu[cpu].page)
+			counter_drain(&all->cpu[cpu]);
+		weight += all->cpu[cpu].weight;
+	}
+	return weight;
+}
+
+static u64 everywhere_count(struct everywhere *all)
+{
+	u64 count = 0;
+
+	for (int cpu = 0; cpu < all->nr; cpu++)
+		count += counter_read(all->cpu[cpu].fd);
+	return count;
+}
+
+/* Wait until what @total() gives has come to @wanted, and a little longer. */
+static u64 everywhere_settle(struct everywhere *all,
+			     u64 (*total)(struct everywhere *), u64 wanted)
+{
+	for (int i = 0; i < 2000 && total(all) < wanted; i++)
+		usleep(5000);
+	usleep(30000);
+	return total(all);
+}
+
+/*
+ * A change counts only from the domain's first read, which comes in the
+ * background. Raise the word until some is seen, and return the total then.
+ */
+static u64 everywhere_prime(struct everywhere *all, int word)
+{
+	u64 before = everywhere_count(all), now = before;
+
+	for (int i = 0; i < 2000 && now == before; i++) {
+		work_words()[word] += 1000;
+		usleep(5000);
+		now = everywhere_count(all);
+	}
+	do {
+		before = now;
+		usleep(50000);
+		now = everywhere_count(all);
+	} while (now != before);
+	return now;
+}
+
+/* Be busy in WORK_A for @ms, raising the shared word @word by @each a ms. */
+static u64 raise_for(int word, int ms, u64 each)
+{
+	for (int i = 0; i < ms; i++) {
+		work_words()[word] += each;
+		work_for(MS, 0);
+	}
+	return ms * each;
+}
+
+FIXTURE(traffic)
+{
+	struct everywhere all;
+	struct perf_event_attr attr;
+};
+
+FIXTURE_VARIANT(traffic)
+{
+	const char *pmu;
+};
+
+FIXTURE_VARIANT_ADD(traffic, driver_moves_the_event){ "oracle_ddr" };
+FIXTURE_VARIANT_ADD(traffic, driver_lists_the_owner){ "oracle_plain" };
+/* Before Linux 6.12 there are no scopes, and this repeats the one above. */
+FIXTURE_VARIANT_ADD(traffic, core_knows_the_scope){ "oracle_scope" };
+
+FIXTURE_SETUP(traffic)
+{
+	const char *pmu = variant->pmu;
+
+	if (access("/sys/bus/event_source/devices/oracle_scope", F_OK) &&
+	    !strcmp(pmu, "oracle_scope"))
+		pmu = "oracle_plain";
+	self->attr = counter_of(counter_pmu_type(pmu), ORACLE_DDR_EVENT);
+}
+
+FIXTURE_TEARDOWN_PARENT(traffic)
+{
+	cpus_restore();
+}
+
+TEST_F(traffic, is_counted_once)
+{
+	u64 total;
+
+	everywhere_start(&self->all, counter_at_rate(self->attr, 500));
+	total = everywhere_prime(&self->all, ORACLE_WORD_TRAFFIC);
+	for (int cpu = 0; cpu < self->all.nr; cpu++) {
+		board_pin(cpu);
+		total += raise_for(ORACLE_WORD_TRAFFIC, 10, 100000);
+	}
+	/* A division leaves less than one event for each CPU. */
+	EXPECT_RANGE(total - CPUS_MAX, total + CPUS_MAX,
+		     everywhere_settle(&self->all, everywhere_weight,
+				       total - CPUS_MAX));
+	EXPECT_EQ(everywhere_weight(&self->all), everywhere_count(&self->all));
+}
+
+/* The CPU that owns the counter of @pmu; CPU 0 may not be able to go. */
+static int owner_of(const char *pmu)
+{
+	char path[128];
+
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/cpumask",
+		 pmu);
+	return board_read_number(
+		access(path, F_OK) ?
+			"/sys/bus/event_source/devices/oracle_plain/cpumask" :
+			path);
+}
+
+TEST_F(traffic, goes_on_when_its_owner_goes_offline)
+{
+	int owner = owner_of(variant->pmu), last = cpus_count() - 1;
+	struct counter *gone = &self->all.cpu[owner];
+	u64 total;
+
+	if (!last)
+		SKIP(return, "there is one CPU");
+
+	board_pin(owner == last ? 0 : last);
+	everywhere_start(&self->all, self->attr);
+	/* Where the owner cannot go, another CPU does. */
+	if (board_set_online(owner, false)) {
+		owner = last;
+		gone = &self->all.cpu[owner];
+		board_pin(0);
+		if (board_set_online(owner, false))
+			SKIP(return, "no CPU can go offline");
+	}
+	total = everywhere_prime(&self->all, ORACLE_WORD_TRAFFIC);
+	total += raise_for(ORACLE_WORD_TRAFFIC, 10, 100000);
+	EXPECT_NEAR(total, 0.01,
+		    everywhere_settle(&self->all, everywhere_count,
+				      total - CPUS_MAX));
+
+	ASSERT_EQ(0, board_set_online(owner, true));
+	total = everywhere_count(&self->all) - counter_read(gone->fd);
+	counter_close(gone);
+	ASSERT_EQ(0, counter_start(gone, -1, owner));
+	board_pin(owner);
+	total += raise_for(ORACLE_WORD_TRAFFIC, 10, 100000);
+	EXPECT_NEAR(total, 0.01,
+		    everywhere_settle(&self->all, everywhere_count,
+				      total - CPUS_MAX));
+	EXPECT_LT(0, counter_read(gone->fd));
+}
+
+static struct perf_event_attr energy_event(void)
+{
+	return counter_of(counter_pmu_type("oracle_power"), ORACLE_POWER_EVENT);
+}
+
+static u64 idle_weight(const struct everywhere *all)
+{
+	u64 weight = 0;
+
+	for (int cpu = 0; cpu < all->nr; cpu++)
+		weight += counter_weight_of(&all->cpu[cpu], 0);
+	return weight;
+}
+
+TEST(energy_goes_to_the_busy_code_of_its_package)
+{
+	static struct everywhere all;
+	u64 raised, other = 0;
+
+	everywhere_start(&all, counter_at_rate(energy_event(), 250));
+	usleep(50000);
+	raised = raise_for(ORACLE_WORD_ENERGY, 200, 100000)
+		 << ORACLE_ENERGY_SHIFT;
+	EXPECT_NEAR(raised, 2,
+		    everywhere_settle(&all, everywhere_weight, raised));
+	/* An even split would give half. The emulator's interrupts are slow. */
+	EXPECT_RANGE(all.nr > 1 ? 0.55 * raised : 0, 1.02 * raised,
+		     counter_weight_of(&all.cpu[0], getpid()));
+
+	for (int cpu = ORACLE_PACKAGE_CPUS; cpu < all.nr; cpu++)
+		other += all.cpu[cpu].weight;
+	EXPECT_GT(raised / 50, other);
+}
+
+TEST(an_idle_machines_energy_is_idles)
+{
+	static struct everywhere all;
+	u64 wanted = 500ULL * ORACLE_IDLE_ENERGY << ORACLE_ENERGY_SHIFT, weight;
+
+	everywhere_start(&all, counter_at_rate(energy_event(), 100));
+	usleep(700000);
+	weight = everywhere_settle(&all, everywhere_weight, wanted);
+	EXPECT_LE(wanted, weight);
+	EXPECT_RANGE(0.6 * weight, weight, idle_weight(&all));
+}
+
+TEST(a_package_that_was_offline_is_counted_anew)
+{
+	struct counter before = { .attr = energy_event() }, after = before;
+	int last = cpus_count() - 1, first = last - last % ORACLE_PACKAGE_CPUS;
+
+	if (!first)
+		SKIP(return, "there is one package");
+
+	ASSERT_EQ(0, counter_start(&before, -1, last));
+	for (int cpu = first; cpu <= last; cpu++)
+		EXPECT_EQ(0, board_set_online(cpu, false));
+	cpus_restore();
+	ASSERT_EQ(0, counter_start(&after, -1, last));
+	for (int i = 0; i < 2000 && !counter_read(after.fd); i++)
+		usleep(5000);
+	EXPECT_LT(0, counter_read(after.fd));
+}
+
+TEST(a_definition_passes_config1_on)
+{
+	struct perf_event_attr attr =
+		counter_plain(counter_pmu_type("oracle_ddr"), ORACLE_DDR_EVENT);
+	static struct everywhere all;
+	u64 total;
+
+	/* Only CPU 0's traffic. */
+	attr.config1 = 1;
+	everywhere_start(&all, definition_event(definition_add(
+				       definition_open_device(), attr)));
+	total = everywhere_prime(&all, ORACLE_WORD_TRAFFIC);
+	if (all.nr > 1) {
+		board_pin(1);
+		raise_for(ORACLE_WORD_TRAFFIC, 2, 1000000);
+		board_pin(0);
+	}
+	total += raise_for(ORACLE_WORD_TRAFFIC, 2, 100000);
+	EXPECT_NEAR(total, 0.01,
+		    everywhere_settle(&all, everywhere_count,
+				      total - CPUS_MAX));
+}
+
+TEST(a_task_or_a_window_is_refused)
+{
+	struct perf_event_attr attr = counter_at_rate(energy_event(), 100);
+
+	EXPECT_EQ(EOPNOTSUPP, counter_try(attr));
+	EXPECT_EQ(-EOPNOTSUPP, counter_open(&attr, 0, 0, -1, 0));
+	attr.config2 = SOFTPMI_TERM_PREP(window, 5000);
+	EXPECT_EQ(-EOPNOTSUPP, counter_open(&attr, -1, 0, -1, 0));
+}
+
+TEST(all_cpus_together_take_one_hardware_counter)
+{
+	static struct everywhere all[ORACLE_COUNTERS];
+	u32 type = counter_pmu_type("oracle_ddr");
+	struct perf_event_attr attr = counter_of(type, ORACLE_COUNTERS);
+
+	for (int i = 0; i < ORACLE_COUNTERS; i++)
+		everywhere_start(&all[i], counter_of(type, i));
+	EXPECT_EQ(-EBUSY, counter_open(&attr, -1, 0, -1, 0));
+}
+
+KMOD_TEST_MAIN
