@@ -115,11 +115,37 @@ compat_task_context(struct task_struct *task, int i)
 }
 
 /*
+ * Where tasks have two contexts, the software one points at the PMU of its first
+ * event, holds no reference, and is copied by fork(). So let a built-in event be
+ * the first. @task may be NULL.
+ */
+static inline int compat_task_context_prepare(struct task_struct *task)
+{
+#ifdef HAVE_TASK_CONTEXT_ARRAY
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+	};
+	struct perf_event *first;
+
+	if (!task)
+		return 0;
+
+	first = perf_event_create_kernel_counter(&attr, -1, task, NULL, NULL);
+	if (IS_ERR(first))
+		return PTR_ERR(first);
+	perf_event_release_kernel(first);
+#endif
+	return 0;
+}
+
+/*
  * Unregister a software PMU that has no events left.
  *
- * Where tasks have two contexts, the software one points at the PMU of its first
- * event until the task next runs, and holds no reference. So point those of
- * sleeping tasks at the built-in PMU, as the core would. The second pass finds
+ * A set-uid exec can drop the context that was prepared above, just before our
+ * event makes another. Point any such at the built-in PMU. The second pass finds
  * contexts that were inherited or swapped during the first.
  */
 static inline void compat_pmu_unregister(struct pmu *pmu)

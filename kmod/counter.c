@@ -70,13 +70,37 @@ static bool event_is_plain_counter(const struct perf_event *event)
 	return !event->pmu->setup_aux;
 }
 
+/* Add to @traits what @event and its PMU show. */
+static int counter_learn(struct perf_event *event, int cpu,
+			 struct softpmi_traits *traits)
+{
+	const struct pmu *pmu = event->pmu;
+
+	/* A driver that is unbound takes its PMU from its events. */
+	if (!pmu)
+		return -ENOENT;
+
+	strscpy_pad(traits->pmu, pmu->name ?: "", sizeof(traits->pmu));
+	traits->follows_time = attr_follows_time(&event->attr, traits->pmu);
+	traits->interrupts = !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+	traits->shared = pmu->task_ctx_nr == perf_invalid_context;
+	if (traits->shared || pmu->capabilities & PERF_PMU_CAP_NO_EXCLUDE)
+		traits->filters = false;
+
+	if (!event_is_plain_counter(event) ||
+	    (!traits->shared && event->cpu != cpu))
+		return -EOPNOTSUPP;
+	return 0;
+}
+
 /* A disabled kernel counter, without the exclude flags if its PMU has none. */
 static struct perf_event *counter_create(const struct perf_event_attr *wanted,
 					 int cpu, struct softpmi_traits *traits)
 {
 	struct perf_event_attr attr = *wanted;
+	struct perf_event_context *ctx;
 	struct perf_event *event;
-	const struct pmu *pmu;
+	int err;
 
 	/* The clocks accept the flags but apply them only to samples. */
 	traits->filters = !attr_is_clock(&attr);
@@ -94,18 +118,14 @@ static struct perf_event *counter_create(const struct perf_event_attr *wanted,
 	if (IS_ERR(event))
 		return event;
 
-	pmu = event->pmu;
-	strscpy_pad(traits->pmu, pmu->name ?: "", sizeof(traits->pmu));
-	traits->follows_time = attr_follows_time(&attr, traits->pmu);
-	traits->interrupts = !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
-	traits->shared = pmu->task_ctx_nr == perf_invalid_context;
-	if (traits->shared || pmu->capabilities & PERF_PMU_CAP_NO_EXCLUDE)
-		traits->filters = false;
-
-	if (!event_is_plain_counter(event) ||
-	    (!traits->shared && event->cpu != cpu)) {
+	/* A CPU's context is never freed, and its mutex keeps the PMU there. */
+	ctx = READ_ONCE(event->ctx);
+	mutex_lock(&ctx->mutex);
+	err = counter_learn(event, cpu, traits);
+	mutex_unlock(&ctx->mutex);
+	if (err) {
 		perf_event_release_kernel(event);
-		return ERR_PTR(-EOPNOTSUPP);
+		return ERR_PTR(err);
 	}
 	return event;
 }
@@ -194,12 +214,13 @@ static int counter_share(struct softpmi_counter *counter,
  * softpmi_counter_open - make a counter that is not live count
  * @counter: the counter
  * @attr: a pinned, disabled, counting event
+ * @pmu: the name of the PMU that the source has used so far, or empty
  * @domains: the source's list of domains, used if the counter is shared
  *
  * Return: 0 or a negative errno.
  */
 int softpmi_counter_open(struct softpmi_counter *counter,
-			 const struct perf_event_attr *attr,
+			 const struct perf_event_attr *attr, const char *pmu,
 			 struct list_head *domains)
 {
 	struct softpmi_traits traits;
@@ -208,6 +229,12 @@ int softpmi_counter_open(struct softpmi_counter *counter,
 	event = counter_create(attr, counter->cpu, &traits);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
+
+	/* The driver is gone, and another was given its type. */
+	if (attr->type >= PERF_TYPE_MAX && *pmu && strcmp(pmu, traits.pmu)) {
+		perf_event_release_kernel(event);
+		return -ENOENT;
+	}
 
 	counter->traits = traits;
 	if (traits.shared)

@@ -38,7 +38,7 @@ int softpmi_counter_inspect(const struct perf_event_attr *attr, int cpu,
 			    struct softpmi_traits *traits);
 bool softpmi_counter_is_live(const struct softpmi_counter *counter);
 int softpmi_counter_open(struct softpmi_counter *counter,
-			 const struct perf_event_attr *attr,
+			 const struct perf_event_attr *attr, const char *pmu,
 			 struct list_head *domains);
 void softpmi_counter_close(struct softpmi_counter *counter);
 

@@ -115,7 +115,8 @@ static void domain_read(struct softpmi_domain *domain)
 
 	cost_ns = min_t(u64, ktime_get() - now, COST_MAX_NS) +
 		  softpmi_calibration.irq_cost_ns;
-	domain->earliest = softpmi_limit_charge(now, cost_ns);
+	domain->earliest = softpmi_limit_charge(this_cpu_ptr(&softpmi_budget),
+						now, cost_ns);
 	raw_spin_unlock(&domain->lock);
 	softpmi_stats_add(handler_ns, cost_ns);
 }
@@ -155,7 +156,7 @@ static enum hrtimer_restart domain_poll(struct hrtimer *timer)
 	if (owner == smp_processor_id()) {
 		domain_read(domain);
 	} else {
-		next = softpmi_limit_charge(now,
+		next = softpmi_limit_charge(this_cpu_ptr(&softpmi_budget), now,
 					    softpmi_calibration.irq_cost_ns);
 		if (owner >= 0)
 			domain_call(domain, owner);

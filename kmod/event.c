@@ -14,6 +14,9 @@
 #include "takeover.h"
 #include "tick.h"
 
+/* The most that share a tick, whose work is done with interrupts off. */
+#define TICK_FAMILIES_MAX 32
+
 /*
  * What an event shares with all that inherit from it; each holds a reference in
  * ->pmu_private. At most one of them runs on a CPU at a time, so there is a
@@ -76,7 +79,8 @@ static struct softpmi_ticks *event_get_ticks(struct perf_event *event,
 	    leader->cpu == event->cpu)
 		ticks = ((struct softpmi_family *)leader->pmu_private)->ticks;
 
-	if (!ticks || ticks->nr != nr || ticks->tick[0].nojitter != nojitter)
+	if (!ticks || ticks->nr != nr || ticks->tick[0].nojitter != nojitter ||
+	    refcount_read(&ticks->refs) >= TICK_FAMILIES_MAX)
 		return softpmi_ticks_alloc(nr, nojitter);
 
 	refcount_inc(&ticks->refs);
@@ -91,6 +95,7 @@ static struct softpmi_family *family_create(struct perf_event *event)
 	int err;
 
 	err = softpmi_request_make(&request, event);
+	err = err ?: compat_task_context_prepare(event->hw.target);
 	if (err)
 		return ERR_PTR(err);
 
@@ -137,8 +142,9 @@ int softpmi_event_init(struct perf_event *event)
 		refcount_inc(&family->refs);
 	} else {
 		/* The core offers every event here, our own counters included. */
-		if (event->attr.type != softpmi_pmu.type &&
-		    !softpmi_takeover_wants(event))
+		if (!softpmi_pmu_is_open() ||
+		    (event->attr.type != softpmi_pmu.type &&
+		     !softpmi_takeover_wants(event)))
 			return -ENOENT;
 
 		family = family_create(event);
@@ -209,6 +215,10 @@ void softpmi_event_start(struct perf_event *event, int flags)
 	if (!(event->hw.state & PERF_HES_STOPPED))
 		return;
 
+	/* It moved with an uncore event's group, to a counter that is not its own. */
+	if (unlikely(event->cpu != family->cpu))
+		return;
+
 	value = softpmi_counter_read(counter);
 	local64_set(&event->hw.prev_count, value);
 	barrier(); /* an NMI may read the event from here on */
@@ -239,7 +249,11 @@ void softpmi_event_stop(struct perf_event *event, int flags)
 	unsigned int lane;
 	u64 value;
 
-	if (event->hw.state & PERF_HES_STOPPED)
+	/*
+	 * When a hardware event of the group is throttled, the call can come in
+	 * an NMI, where no timer can be touched. Our own limits hold meanwhile.
+	 */
+	if (event->hw.state & PERF_HES_STOPPED || unlikely(in_nmi()))
 		return;
 
 	if (unlikely(family->source->traits.shared))

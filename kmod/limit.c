@@ -19,7 +19,29 @@ struct softpmi_limits softpmi_limits __read_mostly = {
 	.interval_ns = NSEC_PER_SEC / RATE_DEFAULT,
 };
 
-DEFINE_PER_CPU(ktime_t, softpmi_limit_paid_at);
+DEFINE_PER_CPU(struct softpmi_budget, softpmi_budget);
+
+/*
+ * A tick has run while the budget was in debt. That is usual for one that had
+ * waited its turn. But many can fall due at once, when they are new or were
+ * paused, and must not all run before any has paid.
+ */
+void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
+			    u32 cost_ns)
+{
+	budget->rest_until =
+		max_t(s64, budget->rest_until, now - SOFTPMI_LIMIT_BURST_NS) +
+		softpmi_limit_price(cost_ns);
+}
+
+/* When a tick that spent @cost_ns to find the CPU resting may try again. */
+ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
+{
+	budget->retry_at = max(budget->retry_at, budget->rest_until) +
+			   max_t(u64, READ_ONCE(softpmi_limits.interval_ns),
+				 softpmi_limit_price(cost_ns));
+	return budget->retry_at;
+}
 
 int softpmi_limit_set_rate(unsigned int rate)
 {

@@ -15,34 +15,53 @@ struct softpmi_limits {
 	u32 interval_ns; /* NSEC_PER_SEC / rate */
 };
 
+/* What one CPU has spent. */
+struct softpmi_budget {
+	ktime_t paid_at; /* when all ticks so far will have been paid for */
+	ktime_t rest_until; /* it is far overdrawn: no tick may sample before */
+	ktime_t retry_at; /* the last place given to a tick that came too soon */
+};
+
 extern struct softpmi_limits softpmi_limits;
-DECLARE_PER_CPU(ktime_t, softpmi_limit_paid_at);
+DECLARE_PER_CPU(struct softpmi_budget, softpmi_budget);
 
 int softpmi_limit_set_rate(unsigned int rate);
 int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
+void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
+			    u32 cost_ns);
+ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
+
+/* The time in which a CPU earns @cost_ns. */
+static inline u64 softpmi_limit_price(u32 cost_ns)
+{
+	return (u64)(cost_ns / READ_ONCE(softpmi_limits.cpu_percent)) * 100;
+}
 
 /*
- * Charge this CPU for a tick that took @cost_ns, and return the time before
+ * Charge this CPU's @budget for a tick that took @cost_ns, and return the time before
  * which that tick must not come again. Interrupts must be off.
  *
  * All ticks of a CPU draw on one budget, so each waits for the debts of those
  * before it, and a thousand events interrupt no more than one may.
  */
-static inline ktime_t softpmi_limit_charge(ktime_t now, u32 cost_ns)
+static inline ktime_t softpmi_limit_charge(struct softpmi_budget *budget,
+					   ktime_t now, u32 cost_ns)
 {
-	u32 percent = READ_ONCE(softpmi_limits.cpu_percent);
 	u64 charge = max_t(u64, READ_ONCE(softpmi_limits.interval_ns),
-			   (u64)(cost_ns / percent) * 100);
-	ktime_t *paid_at = this_cpu_ptr(&softpmi_limit_paid_at);
+			   softpmi_limit_price(cost_ns));
 
-	*paid_at = max_t(s64, *paid_at, now - SOFTPMI_LIMIT_BURST_NS) + charge;
-	return *paid_at;
+	if (unlikely(budget->paid_at > now))
+		softpmi_limit_overdraw(budget, now, cost_ns);
+	budget->paid_at =
+		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
+		charge;
+	return budget->paid_at;
 }
 
 /* When this CPU can afford another tick. Interrupts must be off. */
 static inline ktime_t softpmi_limit_earliest(void)
 {
-	return __this_cpu_read(softpmi_limit_paid_at);
+	return __this_cpu_read(softpmi_budget.paid_at);
 }
 
 #endif /* SOFTPMI_LIMIT_H */

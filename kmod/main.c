@@ -40,6 +40,7 @@ static int __init softpmi_init(void)
 	if (err)
 		goto err_pmu;
 
+	softpmi_pmu_open();
 	return 0;
 
 err_pmu:

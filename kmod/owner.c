@@ -38,7 +38,7 @@ static int owner_read_file(const struct pmu *pmu, struct cpumask *owners)
 	char *page;
 	int err = 0;
 
-	if (!pmu->dev)
+	if (!pmu || !pmu->dev)
 		return 0;
 
 	file = owner_find_file(pmu->attr_groups)	 ?:
@@ -87,7 +87,7 @@ int softpmi_owner_find(const struct perf_event *event, int cpu)
 	if (!zalloc_cpumask_var(&owners, GFP_KERNEL))
 		return -ENOMEM;
 
-	owner = owner_read_file(event->pmu, owners) ?:
+	owner = owner_read_file(READ_ONCE(event->pmu), owners) ?:
 			owner_find_nearest(owners, cpu);
 	free_cpumask_var(owners);
 	return owner;

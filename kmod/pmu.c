@@ -33,6 +33,7 @@ struct pmu softpmi_pmu = {
 };
 
 static struct compat_pmu_front pmu_front;
+static bool pmu_open;
 
 int __init softpmi_pmu_init(void)
 {
@@ -48,6 +49,17 @@ int __init softpmi_pmu_init(void)
 	if (err)
 		compat_pmu_unregister(&softpmi_pmu);
 	return err;
+}
+
+/* Events can be opened only once loading cannot fail: none would stop that. */
+void __init softpmi_pmu_open(void)
+{
+	WRITE_ONCE(pmu_open, true);
+}
+
+bool softpmi_pmu_is_open(void)
+{
+	return READ_ONCE(pmu_open);
 }
 
 void softpmi_pmu_exit(void)

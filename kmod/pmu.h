@@ -7,6 +7,8 @@
 extern struct pmu softpmi_pmu;
 
 int softpmi_pmu_init(void);
+void softpmi_pmu_open(void);
+bool softpmi_pmu_is_open(void);
 void softpmi_pmu_exit(void);
 bool softpmi_pmu_can_be_source(u32 type);
 

@@ -112,6 +112,10 @@ int softpmi_request_make(struct softpmi_request *request,
 	if (request->by_permit && !softpmi_catalog_permits(request))
 		return -EACCES;
 
+	/* On the core's path, raw data names the task outside its namespace. */
+	if (request->by_permit && attr->sample_type & PERF_SAMPLE_RAW)
+		return -EACCES;
+
 	if (!request_is_supported(event) ||
 	    !softpmi_pmu_can_be_source(request->attr.type))
 		return -EOPNOTSUPP;

@@ -2,6 +2,7 @@
 /* Hand weights to the perf core as samples. */
 #include <linux/math64.h>
 #include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
 #include <linux/trace_events.h>
 
 #include "sample.h"
@@ -9,6 +10,9 @@
 
 /* The most samples that one event writes in one tick. */
 #define BURST_MAX 64
+/* The work of one tick and of a small sample, as if it were bytes to copy. */
+#define BURST_BYTES SZ_1M
+#define SAMPLE_BYTES SZ_4K
 
 static void sample_drop(struct perf_event *event, u64 nr)
 {
@@ -70,28 +74,40 @@ bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 }
 #endif
 
+/* How many samples @event may write in a tick that @readers share. */
+u32 softpmi_sample_burst(const struct perf_event *event, u32 readers)
+{
+	u32 bytes = SAMPLE_BYTES;
+
+	if (event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+		bytes += event->attr.sample_stack_user;
+	if (event->attr.sample_type & PERF_SAMPLE_READ)
+		bytes += 16 * event->read_size;
+	return clamp_t(u32, BURST_BYTES / bytes / readers, 1, BURST_MAX);
+}
+
 /*
  * Write one sample for each quanta->size events, as a counter that overflows
- * would, and return how many. Where that is too many, one sample carries the
- * weight of all; if it has no period to carry it in, the excess is lost.
+ * would, and return how many. Where that is more than @burst, one sample carries
+ * the weight of all; if it has no period to carry it in, the excess is lost.
  */
 u32 softpmi_sample_write_quanta(struct perf_event *event, struct pt_regs *regs,
 				struct softpmi_quanta *quanta, u64 weight,
-				u32 window_ns, bool throttled)
+				u32 window_ns, u32 burst, bool throttled)
 {
 	u64 nr = div64_u64_rem(quanta->rest + weight, quanta->size,
 			       &quanta->rest);
 	u32 i;
 
-	if (nr > (throttled ? 1 : BURST_MAX) &&
+	if (nr > (throttled ? 1 : burst) &&
 	    event->attr.sample_type & PERF_SAMPLE_PERIOD) {
 		softpmi_sample_write(event, regs, nr * quanta->size, window_ns);
 		return 1;
 	}
 
-	if (nr > BURST_MAX) {
-		sample_drop(event, nr - BURST_MAX);
-		nr = BURST_MAX;
+	if (nr > burst) {
+		sample_drop(event, nr - burst);
+		nr = burst;
 	}
 	for (i = 0; i < nr; i++) {
 		if (!softpmi_sample_write(event, regs, quanta->size, window_ns))

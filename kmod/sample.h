@@ -45,9 +45,10 @@ struct softpmi_quanta {
 	u64 rest; /* less than one sample's worth */
 };
 
+u32 softpmi_sample_burst(const struct perf_event *event, u32 readers);
 u32 softpmi_sample_write_quanta(struct perf_event *event, struct pt_regs *regs,
 				struct softpmi_quanta *quanta, u64 weight,
-				u32 window_ns, bool throttled);
+				u32 window_ns, u32 burst, bool throttled);
 struct pt_regs *softpmi_sample_user_regs(void);
 
 #endif /* SOFTPMI_SAMPLE_H */

@@ -24,7 +24,7 @@
 
 /* A window up to this long is planned anew only on every so many hits. */
 #define WINDOW_SHORT_NS (4 * NSEC_PER_USEC)
-#define REPLAN_EVERY 32
+#define REPLAN_EVERY 64
 
 /* What the interrupts add varies by about one part in this many. */
 #define RESIDUE_NOISE 128
@@ -256,9 +256,10 @@ static noinline u32 sampler_write(struct softpmi_sampler *sampler,
 			softpmi_ledger_events_in(&sampler->ledger, sampler->elapsed_ns) ?:
 				1;
 	}
-	return softpmi_sample_write_quanta(event, regs, &sampler->quanta,
-					   weight, window_ns,
-					   moment->throttled);
+	return softpmi_sample_write_quanta(
+		event, regs, &sampler->quanta, weight, window_ns,
+		softpmi_sample_burst(event, moment->readers),
+		moment->throttled);
 }
 
 /* On a tick that a faster event shares, sit out all but a share of the ticks. */

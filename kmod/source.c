@@ -7,9 +7,10 @@
  *   pmus_srcu (read, in event_init)
  *     catalog_lock
  *       sysfs
- *     source_wq (flushed, or waited for)
- *       source_lock
- *         cpu_hotplug_lock, pmus_lock, a CPU context's mutex (in the perf core)
+ *     permit_lock
+ *       source_wq (flushed, or waited for)
+ *         source_lock
+ *           cpu_hotplug_lock, pmus_lock, a CPU context's mutex (the perf core's)
  *
  *   a context's mutex
  *     cpu_events_lock
@@ -19,16 +20,27 @@
  *
  * So source_lock is never taken by a hotplug callback, nor by an event's
  * destroy(), which can run under a context's mutex. Both go through source_wq.
+ *
+ * Linux 5.10 waits for pmus_srcu under pmus_lock when it unregisters a PMU. That
+ * inverts this order, as it does the order of the core's own software events.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/cpuhotplug.h>
 #include <linux/mutex.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "source.h"
 
 #define SOURCES_MAX 64
+
+/* Opens by permit get this part of the time, and can save up this much. */
+#define PERMIT_DUTY 4
+#define PERMIT_BURST_NS (2LL * NSEC_PER_SEC)
+
+static DEFINE_MUTEX(permit_lock);
+static ktime_t permit_paid_at;
 
 static DEFINE_MUTEX(source_lock);
 static LIST_HEAD(sources);
@@ -46,6 +58,7 @@ static int source_prepare_cpu(struct softpmi_source *source, int cpu)
 
 	if (!softpmi_counter_is_live(counter)) {
 		err = softpmi_counter_open(counter, &source->attr,
+					   source->traits.pmu,
 					   &source->domains);
 		if (err)
 			return err;
@@ -196,11 +209,38 @@ out:
 	return err;
 }
 
+/*
+ * A new source is calibrated on every CPU, at high priority. So ordinary users
+ * take turns and pay for the time, and nobody else waits for more than one.
+ */
+static int source_take_by_permit(struct softpmi_request *request)
+{
+	ktime_t start, end;
+	int err = -EINTR;
+
+	if (mutex_lock_killable(&permit_lock))
+		return err;
+
+	while ((start = ktime_get()) < permit_paid_at) {
+		if (fatal_signal_pending(current))
+			goto out;
+		schedule_timeout_killable(1);
+	}
+
+	err = softpmi_source_call(source_take, request);
+	end = ktime_get();
+	permit_paid_at = max_t(s64, permit_paid_at, start - PERMIT_BURST_NS) +
+			 min_t(s64, end - start, NSEC_PER_SEC) * PERMIT_DUTY;
+out:
+	mutex_unlock(&permit_lock);
+	return err;
+}
+
 /* Find or create request->source, and take a reference. */
 int softpmi_source_get(struct softpmi_request *request)
 {
 	if (request->by_permit)
-		return softpmi_source_call(source_take, request);
+		return source_take_by_permit(request);
 
 	/* Counters that closed events still hold must not cause EBUSY. */
 	flush_workqueue(source_wq);

@@ -30,8 +30,9 @@
 #define PAUSE_BRIEF 8
 
 /* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
-#define COST_EVERY 16
+#define COST_EVERY 32
 #define COST_CHEAP_NS (10 * NSEC_PER_USEC)
+#define COST_SAMPLE_NS (100 * NSEC_PER_USEC)
 #define COST_MAX_NS (NSEC_PER_SEC / 2)
 
 /* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
@@ -41,12 +42,16 @@ static u32 tick_random(struct softpmi_tick *tick, u32 range)
 	return mul_u32_u32(tick->random, range) >> 32;
 }
 
-/* In this interrupt. A stall of a virtual CPU must not pass for its cost. */
-static u32 tick_time_spent(const struct softpmi_tick *tick)
+/*
+ * In this interrupt, which wrote @samples. A stall of a virtual CPU must not pass
+ * for its cost.
+ */
+static u32 tick_time_spent(const struct softpmi_tick *tick, u32 samples)
 {
-	u64 ns = ktime_get() - tick->moment.now;
+	u64 most =
+		4ULL * tick->cost_ns + (u64)max(samples, 1U) * COST_SAMPLE_NS;
 
-	return min3(ns, 4ULL * tick->cost_ns + 10 * COST_CHEAP_NS,
+	return min3((u64)(ktime_get() - tick->moment.now), most,
 		    (u64)COST_MAX_NS);
 }
 
@@ -98,7 +103,7 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 	tick->opener = current;
 	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
 		tick->opening_ns =
-			min_t(u32, tick->opening_ns + tick_time_spent(tick),
+			min_t(u32, tick->opening_ns + tick_time_spent(tick, 0),
 			      COST_MAX_NS);
 	return moment->now + delay_ns;
 }
@@ -182,11 +187,12 @@ static void tick_note_idle(struct softpmi_tick *tick, bool idle)
 }
 
 /* What this tick took, with all its interrupts. */
-static u32 tick_cost(struct softpmi_tick *tick, bool burst)
+static u32 tick_cost(struct softpmi_tick *tick, u32 samples)
 {
-	if (unlikely(burst || tick->cost_ns > COST_CHEAP_NS ||
+	if (unlikely(samples > tick->moment.readers ||
+		     tick->cost_ns > COST_CHEAP_NS ||
 		     tick->random < U32_MAX / COST_EVERY || !tick->cost_ns)) {
-		tick->cost_ns = tick_time_spent(tick);
+		tick->cost_ns = tick_time_spent(tick, samples);
 		tick->margin_ns -=
 			DIV_ROUND_UP(tick->margin_ns, ALLOWANCE_FADE);
 		tick->slack_ns -= DIV_ROUND_UP(tick->slack_ns, ALLOWANCE_FADE);
@@ -197,10 +203,11 @@ static u32 tick_cost(struct softpmi_tick *tick, bool burst)
 }
 
 /* Set the time of the next tick, within this CPU's budget. */
-static void tick_advance(struct softpmi_tick *tick, u32 cost_ns)
+static void tick_advance(struct softpmi_tick *tick,
+			 struct softpmi_budget *budget, u32 cost_ns)
 {
 	struct softpmi_moment *moment = &tick->moment;
-	ktime_t earliest = softpmi_limit_charge(moment->now, cost_ns);
+	ktime_t earliest = softpmi_limit_charge(budget, moment->now, cost_ns);
 	u32 mean_ns = moment->mean_ns, jitter_ns;
 
 	/* Intervals spread over a whole mean make each phase independent. */
@@ -223,13 +230,38 @@ static void tick_advance(struct softpmi_tick *tick, u32 cost_ns)
 		softpmi_stats_add(throttled, 1);
 }
 
+/* The CPU must rest: try again later. */
+static noinline ktime_t tick_yield(struct softpmi_tick *tick,
+				   struct softpmi_budget *budget)
+{
+	struct softpmi_moment *moment = &tick->moment;
+	u32 cost_ns = tick->opening_ns + moment->irqs * tick->cal.irq_cost_ns;
+	struct softpmi_sampler *sampler;
+
+	list_for_each_entry(sampler, &tick->samplers, node)
+		sampler->open = false;
+	tick->opener = NULL;
+	tick->opening_ns = 0;
+	moment->irqs = 0;
+
+	tick_plan(tick);
+	moment->throttled = true;
+	softpmi_stats_add(throttled, 1);
+	tick->due = softpmi_limit_retry(budget, cost_ns);
+	return tick->due;
+}
+
 /* The interrupt that samples. Returns the time of the next tick. */
 static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 {
+	struct softpmi_budget *budget = this_cpu_ptr(&softpmi_budget);
 	struct softpmi_moment *moment = &tick->moment;
 	struct softpmi_sampler *sampler;
 	struct softpmi_stats *stats;
 	u32 cost_ns, samples = 0;
+
+	if (unlikely(moment->now < budget->rest_until))
+		return tick_yield(tick, budget);
 
 	tick_note_idle(tick, idle);
 
@@ -239,7 +271,7 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 			samples += softpmi_sampler_fire(sampler, moment);
 	}
 
-	cost_ns = tick_cost(tick, samples > moment->readers);
+	cost_ns = tick_cost(tick, samples);
 	stats = this_cpu_ptr(&softpmi_stats);
 	stats->ticks++;
 	stats->samples += samples;
@@ -254,7 +286,7 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 
 	if (likely(moment->readers))
 		tick_plan(tick);
-	tick_advance(tick, cost_ns);
+	tick_advance(tick, budget, cost_ns);
 	return tick->due;
 }
 

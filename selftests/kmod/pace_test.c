@@ -189,6 +189,51 @@ TEST_F(pace, samples_that_cannot_be_written_are_counted)
 	EXPECT_NEAR(raised / 10, 5, self->counter.nr + dropped);
 }
 
+/* The longest time for which a busy loop of @ns did not run. */
+static u64 longest_stall(u64 ns)
+{
+	u64 start = work_clock(CLOCK_MONOTONIC), last = start, longest = 0;
+
+	while (last - start < ns) {
+		u64 now = work_clock(CLOCK_MONOTONIC);
+
+		if (now - last > longest)
+			longest = now - last;
+		last = now;
+	}
+	return longest;
+}
+
+/* Each owes thousands of large samples on every tick, and all start at once. */
+TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
+{
+	struct perf_event_attr attr = counter_every(
+		counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK), 1);
+	u64 samples = board_stat("samples");
+	int leader = -1, fd;
+
+	attr.config2 = self->source.config2;
+	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 8192;
+	for (int i = 0; i < 500; i++) {
+		attr.disabled = !i;
+		fd = counter_open(&attr, 0, -1, leader, 0);
+		ASSERT_LE(0, fd);
+		if (i) {
+			ASSERT_EQ(0,
+				  ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader));
+			continue;
+		}
+		leader = fd;
+		/* Read-only, so it is overwritten and never full. */
+		ASSERT_NE(MAP_FAILED, mmap(NULL, 65 * getpagesize(), PROT_READ,
+					   MAP_SHARED, fd, 0));
+	}
+	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
+	EXPECT_GT(12 * MS, longest_stall(200 * MS));
+	EXPECT_LT(500, board_stat("samples") - samples);
+}
+
 /* Each read takes 200 us, so the ticks asked for would leave no time at all. */
 TEST_F(pace, a_slow_source_gets_only_its_share_of_the_cpu)
 {

@@ -208,6 +208,16 @@ TEST_F(permit, shows_no_kernel_address)
 	}
 }
 
+TEST_F(permit, gives_no_raw_data)
+{
+	struct perf_event_attr attr = counter_at_rate(self->user, 100);
+
+	board_drop_root(-1);
+	EXPECT_EQ(0, open_errno(attr, 0, -1));
+	attr.sample_type |= PERF_SAMPLE_RAW;
+	EXPECT_EQ(EACCES, open_errno(attr, 0, -1));
+}
+
 TEST_F(permit, takes_one_counter_whatever_the_flags)
 {
 	board_drop_root(-1);

@@ -200,6 +200,31 @@ TEST_F(traffic, goes_on_when_its_owner_goes_offline)
 	EXPECT_LT(0, counter_read(gone->fd));
 }
 
+/* The driver moves its group to another CPU, where our event has no counter. */
+TEST_F(traffic, survives_moving_with_an_uncore_group)
+{
+	struct perf_event_attr plain = counter_plain(
+		SOFTPMI_TERM_GET(&self->attr, source_type), ORACLE_DDR_EVENT);
+	struct perf_event_attr ours = counter_at_rate(self->attr, 500);
+	int owner = owner_of(variant->pmu), leader;
+	u64 count;
+
+	if (cpus_count() == 1)
+		SKIP(return, "there is one CPU");
+
+	board_pin(!owner);
+	ours.use_clockid = 0; /* a group has one clock */
+	leader = counter_open(&plain, -1, owner, -1, 0);
+	ASSERT_LE(0, leader);
+	ASSERT_LE(0, counter_open(&ours, -1, owner, leader, 0));
+	/* Where the owner cannot go, the group stays, and counts all the same. */
+	board_set_online(owner, false);
+
+	count = counter_read(leader);
+	count += raise_for(ORACLE_WORD_TRAFFIC, 10, 100000);
+	EXPECT_EQ(count, counter_read(leader));
+}
+
 static struct perf_event_attr energy_event(void)
 {
 	return counter_of(counter_pmu_type("oracle_power"), ORACLE_POWER_EVENT);
