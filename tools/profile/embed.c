@@ -19,8 +19,9 @@
 /* The tag of a struct embed_sample. Other tags are an event's index. */
 #define EMBED_TAG_SAMPLE UINT32_MAX
 
-/* No code is mapped below this. */
+/* No user code is mapped outside these. */
 #define EMBED_LOWEST_CODE 4096
+#define EMBED_HIGHEST_CODE (1ULL << 56)
 
 /* All of a sample that has to wait for its turn. */
 struct embed_sample {
@@ -65,13 +66,14 @@ static size_t embed_add_frame(struct embed *embed, const struct frame *frame,
 	return nr;
 }
 
-static size_t embed_add_guess(struct embed *embed, const struct regs *regs,
-			      u64 word, size_t nr)
+static inline size_t embed_add_guess(struct embed *embed,
+				     const struct regs *regs, u64 word,
+				     size_t nr)
 {
 	struct frame frame = { word & regs->arch->code_mask,
 			       PERF_RECORD_MISC_USER, 1 };
 
-	if (frame.addr < EMBED_LOWEST_CODE ||
+	if (frame.addr < EMBED_LOWEST_CODE || frame.addr > EMBED_HIGHEST_CODE ||
 	    frame.addr - regs->stack_start < regs->stack_size)
 		return nr;
 	return embed_add_frame(embed, &frame, nr);
@@ -86,7 +88,6 @@ static size_t embed_add_stack(struct embed *embed,
 {
 	struct frame frame = { .cpumode = PERF_RECORD_MISC_USER };
 	struct regs regs;
-	u64 word;
 
 	if (!regs_load(&regs, embed->uts.machine, record))
 		return nr;
@@ -95,9 +96,9 @@ static size_t embed_add_stack(struct embed *embed,
 	nr = embed_add_frame(embed, &frame, nr);
 	for (size_t i = 0; i < REGS_MAX; i++)
 		nr = embed_add_guess(embed, &regs, regs.value[i], nr);
-	for (u64 addr = regs.stack_start; regs_read(&regs, addr, &word);
-	     addr += regs.arch->word)
-		nr = embed_add_guess(embed, &regs, word, nr);
+	for (size_t at = 0; at + regs.arch->word <= regs.stack_size;
+	     at += regs.arch->word)
+		nr = embed_add_guess(embed, &regs, regs_word(&regs, at), nr);
 	return nr;
 }
 

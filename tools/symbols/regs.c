@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <elf.h>
-#include <endian.h>
 #include <string.h>
 
 #include "symbols/regs.h"
@@ -104,7 +103,7 @@ bool regs_load(struct regs *regs, const char *arch,
 bool regs_read(struct regs *regs, u64 addr, u64 *value)
 {
 	size_t word = regs->arch->word;
-	u64 offset, bytes = 0;
+	u64 offset;
 
 	if (word == 4)
 		addr = (u32)addr;
@@ -115,8 +114,7 @@ bool regs_read(struct regs *regs, u64 addr, u64 *value)
 		regs->overrun = true;
 		return false;
 	}
-	memcpy(&bytes, regs->stack + offset, word);
-	*value = le64toh(bytes);
+	*value = regs_word(regs, offset);
 	return true;
 }
 

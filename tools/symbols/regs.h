@@ -3,6 +3,9 @@
 #ifndef SOFTPMI_SYMBOLS_REGS_H
 #define SOFTPMI_SYMBOLS_REGS_H
 
+#include <endian.h>
+#include <string.h>
+
 #include "perfdata/record.h"
 
 /* The general registers by their DWARF numbers, and a place for the pc. */
@@ -56,7 +59,21 @@ static inline void regs_set(struct regs *regs, unsigned int reg, u64 value)
 	regs->known |= 1ULL << reg;
 }
 
-/* A word of the stack. */
+/* The word at @offset in the copy of the stack, which must hold it. */
+static inline u64 regs_word(const struct regs *regs, size_t offset)
+{
+	u64 wide;
+	u32 narrow;
+
+	if (regs->arch->word == sizeof(narrow)) {
+		memcpy(&narrow, regs->stack + offset, sizeof(narrow));
+		return le32toh(narrow);
+	}
+	memcpy(&wide, regs->stack + offset, sizeof(wide));
+	return le64toh(wide);
+}
+
+/* The word at @addr, if that was copied. */
 bool regs_read(struct regs *regs, u64 addr, u64 *value);
 
 /* Go on at the return address @addr. */
