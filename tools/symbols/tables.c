@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <endian.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -60,18 +62,58 @@ void tables_store(struct perfdata_symtab *stored, const struct elffile *file)
 		tables_copy(stored, file, parts[i].sh_offset, parts[i].sh_size);
 }
 
+/* The counts of its headers must be small: in holes, any number would fit. */
+static bool tables_header_is_sane(int fd)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} ehdr;
+
+	if (tempfile_read(fd, 0, &ehdr, sizeof(ehdr)) ||
+	    ehdr.wide.e_ident[EI_DATA] != ELFDATA2LSB)
+		return false;
+	if (ehdr.wide.e_ident[EI_CLASS] == ELFCLASS32)
+		return ehdr.narrow.e_shnum && ehdr.narrow.e_phnum != PN_XNUM;
+	return ehdr.wide.e_shnum && ehdr.wide.e_phnum != PN_XNUM;
+}
+
+/* Empty the sections of over @size bytes, lest libdw read its way through holes. */
+static bool tables_drop_sections(int fd, u64 size)
+{
+	struct elffile *file = elffile_adopt(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+	const u32 type = htole32(SHT_NOBITS);
+	bool ok = file;
+	GElf_Shdr shdr;
+
+	for (size_t i = 1; ok && elffile_section(file, i, &shdr); i++) {
+		u64 at = file->ehdr.e_shoff + offsetof(GElf_Shdr, sh_type) +
+			 gelf_fsize(file->elf, ELF_T_SHDR, i, EV_CURRENT);
+
+		if (shdr.sh_size > size)
+			ok = !tempfile_write(fd, at, &type, sizeof(type));
+	}
+	elffile_close(file);
+	return ok;
+}
+
 struct elffile *tables_open(const struct perfdata_symtab *stored)
 {
 	int fd = stored->nr_pieces ? memfd_create("tables", MFD_CLOEXEC) : -1;
+	bool ok = true;
+	u64 size = 0;
 
-	for (size_t i = 0; fd >= 0 && i < stored->nr_pieces; i++) {
+	if (fd < 0)
+		return NULL;
+	for (size_t i = 0; ok && i < stored->nr_pieces; i++) {
 		const struct perfdata_piece *piece = &stored->pieces[i];
 
-		if (tempfile_write(fd, piece->offset, piece->bytes,
-				   piece->size)) {
-			close(fd);
-			return NULL;
-		}
+		ok = !tempfile_write(fd, piece->offset, piece->bytes,
+				     piece->size);
+		size += piece->size;
 	}
-	return elffile_adopt(fd);
+	if (ok && tables_header_is_sane(fd) && tables_drop_sections(fd, size))
+		return elffile_adopt(fd);
+	close(fd);
+	return NULL;
 }
