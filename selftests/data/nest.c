@@ -11,15 +11,15 @@
 #include <stdlib.h>
 
 #define APART __attribute__((__noipa__))
+/* A macro puts all of a loop on one line. */
+#define LOOP(step) for (long i = 0; i < rounds; (step), i++)
 
 static volatile long sink;
 static long rounds;
 
 static inline __attribute__((__always_inline__)) void churn(void)
 {
-	/* clang-format off */
-	for (long i = 0; i < rounds; i++) /* the hot line */ sink += i;
-	/* clang-format on */
+	LOOP(sink += i); /* the hot line */
 }
 
 static APART void leaf(void)

@@ -45,7 +45,8 @@ static void unwind_everywhere(struct cfi *cfi, struct dso *dso,
 		fuzz_assert(regs_load(&regs, unwind_arch(file), &record));
 		for (int step = 0; step < UNWIND_STEPS; step++) {
 			if (cfi_step(cfi, dso, offset, &regs) != REGS_STEPPED &&
-			    regs_follow_fp(&regs) != REGS_STEPPED)
+			    regs_follow_fp(&regs) != REGS_STEPPED &&
+			    regs_leave_signal(&regs) != REGS_STEPPED)
 				break;
 			fuzz_assert(regs_get(&regs, regs.arch->pc, &offset));
 			offset %= UNWIND_CODE_SIZE;

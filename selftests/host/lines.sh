@@ -58,14 +58,14 @@ test_each_kind_of_dwarf() {
 	for flags in -gdwarf-3 -gdwarf-4 -gdwarf-5 '-g -gz' '-gdwarf-4 -flto'; do
 		# shellcheck disable=SC2086 # a list of flags
 		c++ -O2 $flags -shared -fPIC -nostdlib "$SHARED/sum.cc" -o sum.so
-		sample '' sum.so $PAY
+		sample '' sum.so "$PAY"
 		agree '' sum.so
 	done
 }
 
 test_another_architecture() {
 	aarch64-linux-gnu-g++ -O2 -g -shared -fPIC -nostdlib "$SHARED/sum.cc" -o sum.so
-	sample aarch64-linux-gnu- sum.so $PAY
+	sample aarch64-linux-gnu- sum.so "$PAY"
 	agree aarch64-linux-gnu- sum.so
 }
 
@@ -74,7 +74,7 @@ test_names_of_inlined_functions() {
 	for compiler in 'clang++ -O1' 'c++ -O2' 'c++ -O2 -gsplit-dwarf'; do
 		$compiler -g -fPIC -c "$SHARED/sum.cc" -o sum.o
 		c++ -shared -nostdlib sum.o -o sum.so
-		sample '' sum.so $PAY
+		sample '' sum.so "$PAY"
 		run 0 "$SOFTPMI" report -i fake.data --sysroot / --inline --format folded
 		assert_grep ';shop::pay\(long\*, int\);shop::Cart<long>::total\(int\) const;shop::Cart<long>::at\(int\) const [0-9]+$' out
 	done
@@ -85,7 +85,7 @@ test_debug_file() {
 	mkdir debug
 	objcopy --only-keep-debug whole.so debug/sum.debug
 	objcopy --strip-debug --add-gnu-debuglink=debug/sum.debug whole.so sum.so
-	sample '' sum.so $PAY
+	sample '' sum.so "$PAY"
 	run 0 "$SOFTPMI" report -i fake.data --sysroot / -s srcline
 	assert_grep '^100.00%.*\[unknown\]$' out
 	assert_grep 'no source lines for .*/sum.so' err

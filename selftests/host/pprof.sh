@@ -22,7 +22,7 @@ pprof() {
 
 test_self_and_total_of_each_event() {
 	for index in 0 1; do
-		pprof -top -unit=ns -sample_index=$index "$SHARED/profile.pb.gz"
+		pprof -top -unit=ns -sample_index="$index" "$SHARED/profile.pb.gz"
 		awk '$3 ~ /^[0-9.]+%$/ && $6 !~ /^\[/ { printf "%s %.0f %.0f\n", $6, $1, $4 }' out | sort >seen
 		"$SOFTPMI" report -q -i "$SHARED/perf.data" --children --inline -s symbol \
 			--format json | jq -r ".events[$index].rows[] |

@@ -89,7 +89,7 @@ test_closed_pipe_in_each_format() {
 	exec 3>pipe
 	wait
 	for format in table json csv folded pprof html; do
-		"$SOFTPMI" report -i "$SELFTESTS/data/v1-dwarf.data" --format $format >&3 2>err
+		"$SOFTPMI" report -i "$SELFTESTS/data/v1-dwarf.data" --format "$format" >&3 2>err
 		assert_no_grep . err
 	done
 }

@@ -12,7 +12,7 @@ record() {
 	program=$1
 	shift
 	run 0 "$SOFTPMI" record -e cpu-clock:u -F 1000 --call-graph dwarf "$@" \
-		"./$program" $ROUNDS
+		"./$program" "$ROUNDS"
 }
 
 test_the_recording_holds_all_it_takes() {
@@ -30,7 +30,7 @@ test_the_recording_holds_all_it_takes() {
 test_through_a_pipe_and_the_group_route() {
 	nest_build cc nest -static
 	"$SOFTPMI" record -q --route group -e task-clock:u -F 1000 -z \
-		--call-graph dwarf -o - ./nest $ROUNDS | cat >stream
+		--call-graph dwarf -o - ./nest "$ROUNDS" | cat >stream
 	rm nest
 	nest_check -i - <stream
 }
@@ -59,7 +59,7 @@ test_a_short_copy_is_explained() {
 test_copied_stacks_get_a_larger_ring() {
 	for mode in fp dwarf; do
 		# shellcheck disable=SC2016 # for the inner shell
-		run 0 "$SOFTPMI" record -e cpu-clock --call-graph $mode \
+		run 0 "$SOFTPMI" record -e cpu-clock --call-graph "$mode" \
 			sh -c 'grep -m 1 perf_event /proc/$PPID/maps'
 		range=$(cut -d' ' -f1 out)
 		echo $(((0x${range#*-} - 0x${range%-*} - $(getconf PAGESIZE)) / 1024))
@@ -68,13 +68,13 @@ test_copied_stacks_get_a_larger_ring() {
 	# Other users get as much as they may lock.
 	least=2048
 	[ "$(id -u)" -eq 0 ] || least=512
-	assert_range $least 2048 "$(tail -n 1 sizes)" 'KiB in a ring for stacks'
+	assert_range "$least" 2048 "$(tail -n 1 sizes)" 'KiB in a ring for stacks'
 }
 
 test_perfs_recording() {
 	nest_build cc nest
 	run 0 perf record -N --no-bpf-event -e cpu-clock:u -F 1000 \
-		--call-graph dwarf ./nest $ROUNDS
+		--call-graph dwarf ./nest "$ROUNDS"
 	nest_check
 	rm nest
 	run 0 "$SOFTPMI" report --format folded

@@ -16,8 +16,8 @@ nest_build() {
 nest_check() {
 	run 0 "$SOFTPMI" report --format folded "$@"
 	sed -En 's/;leaf [0-9]+$//p' out >stacks
-	set -- ';_start;.*;main;sorter;.+;compare$' ';_start;.*;main;.+;handler$' \
-		';[^;]+;[^;]+;thread;real$'
+	set -- ';_start;.*;main;sorter;.+;compare$' \
+		';_start;.*;main;raise;[^;]+;.+;handler$' ';.+;thread;real$'
 	for nest_stack; do
 		assert_grep "^[^;]*$nest_stack" stacks
 	done

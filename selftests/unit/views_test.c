@@ -153,8 +153,8 @@ TEST_F(views, filters)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct number_list *lists[] = { &opts->pids, &opts->tids,
 						&opts->cpus };
-		const char *texts[] = { cases[i].pids, cases[i].tids,
-					cases[i].cpus };
+		const char *const texts[] = { cases[i].pids, cases[i].tids,
+					      cases[i].cpus };
 
 		*opts = (struct filter_opts){ .comms = cases[i].comms,
 					      .dsos = cases[i].dsos };

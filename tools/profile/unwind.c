@@ -73,7 +73,8 @@ static bool unwind_in_plt(struct unwinder *unwinder, struct dso *dso,
 }
 
 static enum regs_step unwind_step(struct unwinder *unwinder, struct dso *dso,
-				  u64 offset, struct regs *regs)
+				  u64 offset, const struct dso *callee,
+				  struct regs *regs)
 {
 	const struct regs_arch *arch = regs->arch;
 	enum regs_step step;
@@ -81,6 +82,10 @@ static enum regs_step unwind_step(struct unwinder *unwinder, struct dso *dso,
 
 	if (dso->maybe_jit || !regs_get(regs, arch->sp, &value))
 		return regs_follow_fp(regs);
+	/* The vDSO calls nothing outside it, so that was a signal handler. */
+	if (arch->sigframe && dso->kind == DSO_VDSO && regs->returns &&
+	    callee != dso)
+		return regs_leave_signal(regs);
 	if (arch->lr && !regs->returns && regs_get(regs, arch->lr, &value) &&
 	    unwind_in_plt(unwinder, dso, offset)) {
 		regs_return(regs, value);
@@ -91,6 +96,21 @@ static enum regs_step unwind_step(struct unwinder *unwinder, struct dso *dso,
 	    (step == REGS_NO_FILE || step == REGS_NO_ENTRY))
 		return regs_follow_fp(regs);
 	return step;
+}
+
+/*
+ * On Arm, glibc has no table for the function that starts a thread, nor a name
+ * once it is stripped. Its other functions that call back do have tables.
+ */
+static bool unwind_starts_thread(struct unwinder *unwinder, struct dso *dso,
+				 u64 offset, const struct dso *callee)
+{
+	const struct symbol *sym =
+		namer_find(unwinder->resolver->namer, dso, offset);
+
+	if (sym)
+		return !strcmp(sym->name, "start_thread");
+	return callee && callee != dso && !strcmp(dso->name, "libc.so.6");
 }
 
 /* A caller's frame lies above, but for a leaf's or a signal handler's caller. */
@@ -119,6 +139,7 @@ static void unwind_walk(struct unwinder *unwinder, struct maps *maps,
 			struct regs *regs)
 {
 	enum regs_step step = REGS_STEPPED;
+	const struct dso *callee = NULL;
 	const struct map *map;
 	u64 offset;
 
@@ -127,9 +148,10 @@ static void unwind_walk(struct unwinder *unwinder, struct maps *maps,
 		struct regs before = *regs;
 
 		regs->overrun = false;
-		step = unwind_step(unwinder, map->dso, offset, regs);
+		step = unwind_step(unwinder, map->dso, offset, callee, regs);
 		if (step != REGS_STEPPED || !regs->value[regs->arch->pc])
 			break;
+		callee = map->dso;
 		map = unwind_find_map(maps, regs, &offset);
 		if (!map || !unwind_advanced(&before, regs)) {
 			step = REGS_BROKEN;
@@ -140,6 +162,9 @@ static void unwind_walk(struct unwinder *unwinder, struct maps *maps,
 			unwind_append(unwinder, PERF_CONTEXT_USER);
 		unwind_append(unwinder, regs->value[regs->arch->pc]);
 	}
+	if (step == REGS_NO_ENTRY && regs->arch->machine == EM_ARM &&
+	    unwind_starts_thread(unwinder, map->dso, offset, callee))
+		return;
 	if (step == REGS_NO_FILE)
 		unwind_lose(&unwinder->no_file, map->dso);
 	else if (step == REGS_NO_ENTRY)

@@ -4,6 +4,9 @@
 
 #include "symbols/regs.h"
 
+/* A struct rt_sigframe has a siginfo, and a ucontext that ends in a sigcontext. */
+#define REGS_SIGCONTEXT (128 + 176)
+
 static const struct regs_arch regs_x86_64 = {
 	.machine = EM_X86_64,
 	.word = 8,
@@ -22,6 +25,7 @@ static const struct regs_arch regs_arm64 = {
 	.pc = 32,
 	.lr = 30,
 	.fp = 29,
+	.sigframe = REGS_SIGCONTEXT + 8,
 	.code_mask = (1ULL << 48) - 1,
 };
 
@@ -44,6 +48,7 @@ static const struct regs_arch regs_riscv64 = {
 	.fp = 8,
 	.record = -16,
 	.record_on_top = true,
+	.sigframe = REGS_SIGCONTEXT,
 	.code_mask = UINT64_MAX,
 };
 
@@ -143,5 +148,27 @@ enum regs_step regs_follow_fp(struct regs *regs)
 	if (arch->record_on_top)
 		regs_set(regs, arch->sp, fp + 2 * arch->word);
 	regs_return(regs, addr);
+	return REGS_STEPPED;
+}
+
+/* The registers lie in the order in which a sample has them. */
+enum regs_step regs_leave_signal(struct regs *regs)
+{
+	const struct regs_arch *arch = regs->arch;
+	u64 sp, value;
+
+	if (!regs_get(regs, arch->sp, &sp))
+		return REGS_BROKEN;
+	for (unsigned int reg = 0; reg < REGS_MAX; reg++) {
+		u64 index = regs_sampled_bit(arch, reg);
+
+		if (index >= REGS_MAX)
+			continue;
+		if (!regs_read(regs, sp + arch->sigframe + index * arch->word,
+			       &value))
+			return REGS_BROKEN;
+		regs_set(regs, reg, value);
+	}
+	regs->returns = false;
 	return REGS_STEPPED;
 }

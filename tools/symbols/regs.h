@@ -18,6 +18,7 @@ struct regs_arch {
 	u8 lr, fp; /* 0 if there is none to rely on */
 	int record; /* from the frame pointer to the saved one */
 	bool record_on_top; /* the caller's stack begins right after it */
+	u16 sigframe; /* to its registers, if the vDSO does not describe it */
 	u64 code_mask; /* what is left of a return address without its tags */
 };
 
@@ -81,5 +82,8 @@ void regs_return(struct regs *regs, u64 addr);
 
 /* A step for code that keeps a frame pointer and has no table. */
 enum regs_step regs_follow_fp(struct regs *regs);
+
+/* A step from a handler's return to the code that its signal interrupted. */
+enum regs_step regs_leave_signal(struct regs *regs);
 
 #endif /* SOFTPMI_SYMBOLS_REGS_H */
