@@ -7,9 +7,9 @@
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/recording.sh"
 top=$TOP
-. "$SELFTESTS/lib/host.sh"
-. "$SELFTESTS/lib/debian.sh"
-. "$SELFTESTS/vm/image.sh"
+. "$top/selftests/lib/host.sh"
+. "$top/selftests/lib/debian.sh"
+. "$top/selftests/vm/image.sh"
 
 manual=$TOP/Documentation/install.md
 case $(uname -m) in
@@ -26,8 +26,10 @@ ktap_setup() {
 	cut -d '"' -f 2 "$("$SELFTESTS/setup" kdir $native)/include/generated/utsrelease.h" >release
 	debian_configure "$PWD/apt" "$suite" "$debian_arch"
 	apt-config dump Acquire | grep -Ei 'proxy|check-' >network.conf || :
-	mmdebstrap --variant=apt --skip=cleanup/apt/lists --aptopt=network.conf \
+	# The headers bring their kernel, whose drivers and initramfs take minutes.
+	INITRD=No mmdebstrap --variant=apt --skip=cleanup/apt/lists --aptopt=network.conf \
 		--dpkgopt=force-unsafe-io --setup-hook='copy-in /etc/hosts /etc' \
+		--dpkgopt='path-exclude=*/lib/modules/*/kernel/*' \
 		--include="udev kmod linux-headers-$(cat release)" \
 		"$suite" root apt/sources.list
 }
@@ -52,7 +54,7 @@ main_job() {
 		tar -chf /files.tar --hard-dereference --exclude=build --exclude=source \
 			\$programs \$(ldd \$programs | grep -o '[[:blank:]]/[^ ]*' | sort -u) \
 			$1/lib/udev/rules.d/60-softpmi.rules /etc/udev/rules.d /usr/lib/modules"
-	run 0 "$VM" --board $native --put root/files.tar --get . -- "
+	run 0 "$VM" --board "$native" --put root/files.tar --get . -- "
 		set -e
 		rm -r /usr/bin/softpmi /modules
 		tar -xf files.tar -C /

@@ -30,6 +30,13 @@ test_version() {
 	assert_grep '^softpmi [0-9]+\.[0-9]+\.[0-9]+$' out
 }
 
+test_slips_are_forgiven_or_explained() {
+	run 0 "$SOFTPMI" list cpu-clock --format json
+	assert_grep '"name": "cpu-clock"' out
+	run 2 "$SOFTPMI" report perf.data
+	assert_grep 'a recording goes after -i' err
+}
+
 test_help_fits_and_its_examples_have_real_options() {
 	for command in $(commands); do
 		run 0 "$SOFTPMI" "$command" --help
@@ -37,8 +44,8 @@ test_help_fits_and_its_examples_have_real_options() {
 		assert_no_grep '.{81}' options
 		sed -n "/^Examples:/,\$s/^    .*softpmi $command\( [^|]*\|$\).*/\1/p" out >examples
 		test -s examples || fail "$command has no example"
-		for option in $(sed 's/ -- .*//' examples | grep -Eo ' --?[A-Za-z][a-z-]*'); do
-			assert_grep "^ +(-., )?${option}[ ,[]|^ +(-., )?$option$" options
+		sed 's/ -- .*//' examples | grep -Eo ' --?[A-Za-z][a-z-]*' | while read -r option; do
+			assert_grep "^ +(-., )?$option([ ,[]|$)" options
 		done
 	done
 }

@@ -4,7 +4,6 @@
 
 . "$(dirname "$0")/../lib/ktap.sh"
 
-# shellcheck disable=SC2016 # for the board's shell
 INSTALL='set -e; exec 2>&1; dir=/lib/modules/$(uname -r)/updates
 	mkdir -p $dir; cp /modules/softpmi.ko $dir; depmod'
 

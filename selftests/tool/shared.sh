@@ -21,7 +21,7 @@ ktap_setup() {
 
 all_online() {
 	for cpu in 0 1 2 3; do
-		echo 1 >"$cpus"/cpu"$cpu"/online
+		echo 1 >"$cpus/cpu$cpu/online"
 	done
 }
 
@@ -36,8 +36,8 @@ work() {
 
 # compare ROUTE 'COMMAND': both tools count it, and agree within 1%.
 compare() {
-	run 0 perf stat -a -x, -o stat -e "$power","$ddr" \
-		"$SOFTPMI" record -B -a -F 500 --route "$1" -e "$power","$ddr" sh -c "$2 sleep 0.1"
+	run 0 perf stat -a -x, -o stat -e "$power,$ddr" \
+		"$SOFTPMI" record -B -a -F 500 --route "$1" -e "$power,$ddr" sh -c "$2 sleep 0.1"
 	analyse
 	for name in $power $ddr; do
 		counted=$(grep -F "$name" stat | cut -d, -f1)
@@ -53,7 +53,7 @@ test_total_is_perfs_on_any_number_of_cpus() {
 	module_load softpmi
 	for online in '0 1 2 3' '0 1' 0; do
 		for cpu in 1 2 3; do
-			echo "$online" | grep -q "$cpu" || echo 0 >"$cpus"/cpu"$cpu"/online
+			echo "$online" | grep -q "$cpu" || echo 0 >"$cpus/cpu$cpu/online"
 		done
 		# shellcheck disable=SC2086 # a list of CPUs
 		compare module "$(work $online)"
@@ -78,7 +78,7 @@ test_owner_goes_and_returns() {
 test_busy_code_and_idle_get_their_own() {
 	module_load softpmi
 	# Not the owner of either counter.
-	record -a -F 500 -e "$ddr","$power" sh -c "$(work 3) sleep 0.1"
+	record -a -F 500 -e "$ddr,$power" sh -c "$(work 3) sleep 0.1"
 	assert_grep "$ddr: module route" err
 	assert_share 60 100 "$ddr" in_raise
 	assert_share 30 100 "$power" in_raise

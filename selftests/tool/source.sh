@@ -252,7 +252,7 @@ test_interrupt_that_never_comes() {
 	run 0 "$SOFTPMI" record -B -e "$name" true
 	assert_grep 'group route, because .*interrupt never comes' err
 	# No counter of that PMU moves in user space, so nothing is proven.
-	run 0 "$SOFTPMI" record -B -e "${name}"u true
+	run 0 "$SOFTPMI" record -B -e "${name}u" true
 	assert_grep 'pmi route' err
 	assert_no_grep warning err
 }

@@ -153,7 +153,7 @@ static int list_print(struct list *list)
 	return err;
 }
 
-static int list_run(int argc, char **argv)
+static int list_run(int argc __maybe_unused, char **argv)
 {
 	struct number_list cpus = {};
 	struct list list = {
@@ -163,10 +163,6 @@ static int list_run(int argc, char **argv)
 	};
 	int err;
 
-	for (int i = 0; i < argc; i++)
-		if (argv[i][0] == '-')
-			return options_misuse(&list_command,
-					      "options go before patterns");
 	target_read_online(&cpus);
 	err = list_print(&list);
 	number_list_free(&cpus);
@@ -193,6 +189,7 @@ const struct command list_command = {
 	.summary =
 		"Show each counter, and the route that recording it would take",
 	.operands = "[hw|cache|sw|pmu|tracepoint|PATTERN]...",
+	.mixed = true,
 	.options = list_options,
 	.examples = list_examples,
 	.run = list_run,

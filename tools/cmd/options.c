@@ -186,6 +186,13 @@ static int options_apply(const struct command *cmd,
 	return 0;
 }
 
+static bool options_has_input(const struct options_table *table)
+{
+	const struct option_spec *spec = options_find(table, 'i');
+
+	return spec && !strcmp(spec->name, "input");
+}
+
 int options_parse(const struct command *cmd, int argc, char **argv)
 {
 	struct options_table table;
@@ -212,7 +219,10 @@ int options_parse(const struct command *cmd, int argc, char **argv)
 			exit(status);
 	}
 	if (optind < argc && !cmd->operands)
-		exit(options_misuse(cmd, "unexpected argument '%s'",
-				    argv[optind]));
+		exit(options_misuse(cmd, "unexpected argument '%s'%s",
+				    argv[optind],
+				    options_has_input(&table) ?
+					    "; a recording goes after -i" :
+					    ""));
 	return optind;
 }

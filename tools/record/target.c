@@ -113,7 +113,7 @@ static bool target_add_process(struct target *target, int pid)
 static int target_refuse_dead(const char *what, int id)
 {
 	diag_error("no such %s: %d is not running", what, id);
-	diag_hint("find its number with ps or pidof, or give a command to run");
+	diag_hint("find its number with ps or pidof");
 	return -ESRCH;
 }
 
