@@ -38,7 +38,7 @@ ktap_setup() {
 inside() {
 	[ -d root ] || cp -a "$SHARED/root" root
 	release=$(cat "$SHARED/release")
-	run 0 unshare --mount --pid --fork --mount-proc=root/proc --root=root \
+	run 0 unshare --mount --pid --fork --mount-proc --root=root \
 		env -i PATH=/usr/local/bin:/usr/bin:/usr/sbin DEBIAN_FRONTEND=noninteractive \
 		sh -ec "$1"
 }
