@@ -45,11 +45,10 @@ inside() {
 
 # main_job PREFIX: boots with the root's programs, libraries, rules and module.
 main_job() {
-	rule=$(grep '^ACTION==' "$manual" | sed "s,/usr/bin,$1/bin,")
-	echo "$rule" >root/etc/udev/rules.d/61-softpmi-permits.rules
-	sed -i "s,cycles:u,$counter," root/etc/udev/rules.d/61-softpmi-permits.rules
-	inside "gcc -O2 -g -o /primes $1/share/doc/softpmi/Documentation/examples/primes.c
-		programs='/primes $1/bin/softpmi /usr/sbin/modprobe /usr/bin/udevadm
+	sed -n "/^ACTION==/ { s,/usr/bin,$1/bin,; s,cycles:u,$counter,; p; }" "$manual" \
+		>root/etc/udev/rules.d/61-softpmi-permits.rules
+	gcc -O2 -g -o root/primes "root$1/share/doc/softpmi/Documentation/examples/primes.c"
+	inside "programs='/primes $1/bin/softpmi /usr/sbin/modprobe /usr/bin/udevadm
 			/usr/lib/systemd/systemd-udevd'
 		tar -chf /files.tar --hard-dereference --exclude=build --exclude=source \
 			\$programs \$(ldd \$programs | grep -o '[[:blank:]]/[^ ]*' | sort -u) \
@@ -79,11 +78,11 @@ test_debian_packages() {
 	run 0 make -s -C "$TOP" BUILD="$PWD/b" deb
 	inside true
 	cp b/softpmi_*.deb b/softpmi-dkms_*.deb root/tmp
-	inside 'apt-get install -y --no-install-recommends /tmp/*.deb
-		dkms status
-		modinfo -k '"$release"' softpmi
-		dpkg -L softpmi'
-	assert_grep "^softpmi/[0-9.]+, $release, .*: installed" out
+	inside "apt-get install -y --no-install-recommends /tmp/*.deb >&2
+		dkms status -k $release
+		modinfo -k $release softpmi
+		dpkg -L softpmi"
+	assert_grep '^softpmi/[0-9.]+, .*: installed' out
 	assert_grep '^signer: +DKMS' out
 	assert_grep '^/usr/share/man/man1/softpmi-record.1.gz' out
 	assert_grep '^/usr/share/bash-completion/completions/softpmi' out
