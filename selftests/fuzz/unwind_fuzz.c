@@ -75,7 +75,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	/* A piece may claim to lie anywhere, and so make a vast file of holes. */
 	memcpy(&far, data + size - sizeof(far), sizeof(far));
 	if (far)
-		perfdata_symtab_add_piece(stored, far, data, 1);
+		perfdata_symtab_add_piece(stored, far >> (size % 2 * 32), data,
+					  1);
 
 	namer = namer_new(&opts, &env, &trailer);
 	cfi = cfi_new(namer);

@@ -7,7 +7,7 @@
 
 #include "symbols/tables.h"
 
-#define VAST (1ULL << 40)
+#define VAST (1ULL << 30)
 
 FIXTURE(tables)
 {
@@ -74,6 +74,13 @@ TEST_F(tables, a_vast_table_is_not_read)
 	ASSERT_NE(NULL, self->copy);
 	EXPECT_TRUE(elffile_find_section(self->copy, ".eh_frame_hdr", &shdr));
 	EXPECT_FALSE(elffile_find_section(self->copy, ".eh_frame", &shdr));
+}
+
+TEST_F(tables, a_file_too_large_to_map_is_refused)
+{
+	perfdata_symtab_add_piece(self->stored, 1ULL << 55, "", 1);
+	self->copy = tables_open(self->stored);
+	EXPECT_EQ(NULL, self->copy);
 }
 
 /* With no count in the file's header, the first section's size is the count. */

@@ -108,7 +108,8 @@ struct elffile *tables_open(const struct perfdata_symtab *stored)
 	for (size_t i = 0; ok && i < stored->nr_pieces; i++) {
 		const struct perfdata_piece *piece = &stored->pieces[i];
 
-		ok = !tempfile_write(fd, piece->offset, piece->bytes,
+		ok = piece->offset <= TABLES_MAX_OFFSET &&
+		     !tempfile_write(fd, piece->offset, piece->bytes,
 				     piece->size);
 		size += piece->size;
 	}

@@ -10,6 +10,8 @@
 
 /* Stores nothing if they come to more than this. */
 #define TABLES_MAX_SIZE (32U << 20)
+/* libelf reads all of a file that is too large to map, holes included. */
+#define TABLES_MAX_OFFSET (4ULL << 30)
 
 void tables_store(struct perfdata_symtab *stored, const struct elffile *file);
 
