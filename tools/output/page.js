@@ -184,7 +184,8 @@ function drawMatched() {
 		weight += found ? node.total : 0;
 		return matches && !found;
 	});
-	$("matched").textContent = matches ? "Matched " + percent(weight / (view.event.weight || 1)) : "";
+	$("matched").textContent = !matches ? "" :
+		`Matched ${data.least_share ? "at least " : ""}${percent(weight / (view.event.weight || 1))}`;
 }
 
 function drawAxis(start, length) {

@@ -168,10 +168,10 @@ static void profile_add_events(struct profile *profile,
 	profile->nr_events = events->nr;
 }
 
-/* Count the sample in the row of @loc, at the line of @at, unless it is already. */
+/* Count the sample in the row of @loc, and @line, unless it is already. */
 static struct profile_row *profile_count(struct profile_builder *builder,
 					 const struct location *loc,
-					 const struct stack_frame *at)
+					 const struct line *line)
 {
 	const struct perfdata_record *record = builder->record;
 	const bool *by = builder->by;
@@ -186,8 +186,7 @@ static struct profile_row *profile_count(struct profile_builder *builder,
 	struct profile_row *row;
 
 	if (by[PROFILE_SRCLINE])
-		key.srcline = at && at->line ? at->line->text :
-					       location_unknown;
+		key.srcline = line ? line->text : location_unknown;
 	row = profile_find_row(&builder->event->index, &key) ?:
 		      profile_add_row(builder->event, &key, loc->dso_name);
 	if (row->last != builder->number)
@@ -200,10 +199,10 @@ static void profile_count_all(struct profile_builder *builder)
 {
 	const struct stack_frame *frames = builder->stack.frames;
 
-	tally_add(&profile_count(builder, &frames->loc, frames)->self,
+	tally_add(&profile_count(builder, &frames->loc, frames->line)->self,
 		  builder->record->sample.period, builder->earlier);
 	for (size_t i = 1; i < builder->stack.nr; i++)
-		profile_count(builder, &frames[i].loc, &frames[i]);
+		profile_count(builder, &frames[i].loc, frames[i].line);
 }
 
 /* A C++ function may be named without its parameters. */
@@ -232,10 +231,11 @@ static bool profile_count_calls(struct profile_builder *builder, bool callers)
 		found = true;
 		own.symbol = callers ? "[no caller]" : "[self]";
 		if (other >= nr)
-			profile_count(builder, &own, callers ? NULL : frames);
+			profile_count(builder, &own,
+				      callers ? NULL : frames->line);
 		else if (!profile_is_function(builder, other))
 			profile_count(builder, &frames[other].loc,
-				      &frames[callers ? other : i]);
+				      frames[callers ? other : i].line);
 	}
 	return found;
 }
@@ -252,7 +252,8 @@ static bool profile_count_stack(struct profile_builder *builder)
 	if (profile->tree && !profile_hides(profile, record->event))
 		calltree_add(profile->tree, stack, record);
 	if (profile->view == PROFILE_SELF)
-		profile_count(builder, &stack->frames->loc, stack->frames);
+		profile_count(builder, &stack->frames->loc,
+			      stack->frames->line);
 	else if (profile->view == PROFILE_CHILDREN)
 		profile_count_all(builder);
 	else
@@ -312,7 +313,8 @@ static void profile_count_held(void *arg)
 		return;
 	}
 	stack_load(stack, &builder->held);
-	key.row = profile_count(builder, &stack->frames->loc, stack->frames);
+	key.row = profile_count(builder, &stack->frames->loc,
+				stack->frames->line);
 	if (!stack->frames->loc.fleeting)
 		*memo = key;
 }

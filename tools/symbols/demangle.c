@@ -6,12 +6,13 @@
 #include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 
 #include "symbols/demangle.h"
-#include "util/alloc.h"
+#include "util/base.h"
 
 #define DEMANGLE_MAX 16384
 #define DEMANGLE_MAX_USEC 20000
@@ -88,14 +89,17 @@ char *demangle(const char *name)
 {
 	struct demangle_output out;
 	const char *suffix;
-	char *bare;
+	char *bare, *text;
 	bool ok;
 
 	if (strncmp(name, "_Z", 2) && strncmp(name, "_R", 2))
 		return NULL;
 	suffix = strchrnul(name, '@');
-	bare = xstrndup(name, suffix - name);
-	ok = demangle_into(&out, bare);
+	bare = strndup(name, suffix - name);
+	ok = bare && demangle_into(&out, bare);
 	free(bare);
-	return ok ? xasprintf("%.*s%s", (int)out.len, out.text, suffix) : NULL;
+	if (!ok ||
+	    asprintf(&text, "%.*s%s", (int)out.len, out.text, suffix) < 0)
+		return NULL;
+	return text;
 }
