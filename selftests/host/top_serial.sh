@@ -30,7 +30,7 @@ test_pictures_fit_a_slow_vt100() {
 	terminal_open 80 24
 	terminal_type 'cat sent; read -r line'
 	terminal_await '^ +[0-9.]+% ' 23
-	terminal_await '^ +[5-9][0-9]\.[0-9]% +[5-9][0-9]\.[0-9]% .* in_spin$' 6
+	terminal_await '^ +([5-9][0-9]|100)\.[0-9]% +([5-9][0-9]|100)\.[0-9]% .* in_spin$' 6
 	assert_grep '^>1 cycles: .* module route$' screen
 }
 

@@ -18,7 +18,7 @@ test_events_side_by_side() {
 	word=0
 	picture -e cycles,oracle/event=0/,oracle/event=4/
 	assert_grep '^>1 cycles: [0-9.]+[MG] events/s, module route$' out
-	assert_grep '^ +[5-9][0-9]\.[0-9]% +(9[0-9]|100)\.[0-9]% +- +raise +raise +in_raise$' out
+	assert_grep '^ +([5-9][0-9]|100)\.[0-9]% +(9[0-9]|100)\.[0-9]% +- +raise +raise +in_raise$' out
 	assert_no_grep lost err
 }
 
@@ -27,7 +27,7 @@ test_shared_counter_is_in_its_unit() {
 	word=3
 	picture -e oracle_power/energy-pkg/
 	assert_grep ' Joules/s, module route; split by correlation' out
-	assert_grep '^ +[5-9][0-9]\.[0-9]% .* in_raise$' out
+	assert_grep '^ +([5-9][0-9]|100)\.[0-9]% .* in_raise$' out
 }
 
 test_group_route_is_doubted() {
