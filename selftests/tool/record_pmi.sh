@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi record" on a board whose PMU can interrupt.
 # vm: --icount --pmi
+# boards: arm64 arm64-6.1
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
