@@ -16,10 +16,6 @@
 #include <linux/hrtimer_bases.h>
 #endif
 
-#ifndef __uninitialized
-#define __uninitialized
-#endif
-
 #ifndef HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*fn)(struct hrtimer *),

@@ -14,6 +14,8 @@
 #define BURST_BYTES SZ_1M
 #define SAMPLE_BYTES SZ_4K
 
+DEFINE_PER_CPU(struct perf_sample_data, softpmi_sample_data);
+
 static void sample_drop(struct perf_event *event, u64 nr)
 {
 	softpmi_stats_add(dropped_samples, nr);

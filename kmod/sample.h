@@ -6,6 +6,9 @@
 
 #include "compat.h"
 
+/* Ticks do not nest, so one for each CPU spares the interrupt's stack. */
+DECLARE_PER_CPU(struct perf_sample_data, softpmi_sample_data);
+
 bool softpmi_sample_overflow(struct perf_event *event, struct pt_regs *regs,
 			     u64 weight);
 
@@ -27,15 +30,15 @@ static __always_inline bool softpmi_sample_write(struct perf_event *event,
 						 struct pt_regs *regs,
 						 u64 weight, u32 window_ns)
 {
-	struct perf_sample_data data __uninitialized;
+	struct perf_sample_data *data = this_cpu_ptr(&softpmi_sample_data);
 
 	if (unlikely(softpmi_sample_needs_core(event)))
 		return softpmi_sample_overflow(event, regs, weight);
 
-	perf_sample_data_init(&data, 0, weight);
+	perf_sample_data_init(data, 0, weight);
 	if (window_ns)
-		compat_sample_save_weight(&data, window_ns);
-	READ_ONCE(event->overflow_handler)(event, &data, regs);
+		compat_sample_save_weight(data, window_ns);
+	READ_ONCE(event->overflow_handler)(event, data, regs);
 	return true;
 }
 

@@ -181,7 +181,7 @@ static u64 sampler_weigh_window(struct softpmi_sampler *sampler,
 				      moment->odd, events, ns);
 
 	own = (u64)irqs * (sampler->residue.events ?: cal->irq_events);
-	if (events <= own + own / RESIDUE_NOISE)
+	if (unlikely(events <= own + own / RESIDUE_NOISE))
 		return softpmi_ledger_weigh_miss(&sampler->ledger, change);
 
 	*window_ns = ns;

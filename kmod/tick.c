@@ -55,20 +55,36 @@ static u32 tick_time_spent(const struct softpmi_tick *tick, u32 samples)
 		    (u64)COST_MAX_NS);
 }
 
-/* Take the interval and the window from what the samplers ask for. */
-static void tick_plan(struct softpmi_tick *tick)
+/* What the samplers ask of the next tick. */
+struct tick_wish {
+	u32 interval_ns;
+	u32 window_ns;
+};
+
+static void tick_wish_add(struct tick_wish *wish,
+			  const struct softpmi_sampler *sampler)
+{
+	wish->interval_ns = min(wish->interval_ns, sampler->interval_ns);
+	wish->window_ns = max(wish->window_ns, sampler->window_ns);
+}
+
+static void tick_grant(struct softpmi_tick *tick, struct tick_wish wish)
 {
 	u32 floor_ns = READ_ONCE(softpmi_limits.interval_ns);
-	u32 mean_ns = U32_MAX, window_ns = 0;
+
+	tick->moment.throttled = wish.interval_ns < floor_ns;
+	tick->moment.mean_ns = max(wish.interval_ns, floor_ns);
+	tick->window_ns = wish.window_ns;
+}
+
+static void tick_plan(struct softpmi_tick *tick)
+{
+	struct tick_wish wish = { .interval_ns = NSEC_PER_SEC };
 	struct softpmi_sampler *sampler;
 
-	list_for_each_entry(sampler, &tick->samplers, node) {
-		mean_ns = min(mean_ns, sampler->interval_ns);
-		window_ns = max(window_ns, sampler->window_ns);
-	}
-	tick->moment.throttled = mean_ns < floor_ns;
-	tick->moment.mean_ns = max(mean_ns, floor_ns);
-	tick->window_ns = window_ns;
+	list_for_each_entry(sampler, &tick->samplers, node)
+		tick_wish_add(&wish, sampler);
+	tick_grant(tick, wish);
 }
 
 /*
@@ -82,9 +98,9 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 	struct softpmi_sampler *sampler;
 
 	list_for_each_entry(sampler, &tick->samplers, node) {
-		if (sampler->open || !sampler->window_ns)
+		if (unlikely(sampler->open || !sampler->window_ns))
 			continue;
-		if (sampler->window_ns < window_ns / WINDOW_SPREAD) {
+		if (unlikely(sampler->window_ns < window_ns / WINDOW_SPREAD)) {
 			next_ns = max(next_ns, sampler->window_ns);
 			continue;
 		}
@@ -126,7 +142,7 @@ static bool tick_window_is_spoiled(struct softpmi_tick *tick, ktime_t now)
 				      tick->margin_ns + now - tick->moment.now);
 		return true;
 	}
-	if (tick->opener != current)
+	if (unlikely(tick->opener != current))
 		return true;
 
 	/* In a short window, another timer's interrupt drowns the workload. */
@@ -255,6 +271,7 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 {
 	struct softpmi_budget *budget = this_cpu_ptr(&softpmi_budget);
+	struct tick_wish wish = { .interval_ns = NSEC_PER_SEC };
 	struct softpmi_moment *moment = &tick->moment;
 	struct softpmi_sampler *sampler;
 	struct softpmi_stats *stats;
@@ -269,7 +286,9 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	list_for_each_entry(sampler, &tick->samplers, node) {
 		if (likely(sampler->event))
 			samples += softpmi_sampler_fire(sampler, moment);
+		tick_wish_add(&wish, sampler);
 	}
+	tick_grant(tick, wish);
 
 	cost_ns = tick_cost(tick, samples);
 	stats = this_cpu_ptr(&softpmi_stats);
@@ -284,8 +303,6 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
 
-	if (likely(moment->readers))
-		tick_plan(tick);
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;
 }
@@ -298,16 +315,17 @@ static ktime_t tick_step(struct softpmi_tick *tick, ktime_t now)
 	bool idle = is_idle_task(current);
 
 	moment->now = now;
-	moment->regs = get_irq_regs();
 	moment->irqs++;
 
 	if (unlikely(spoiled))
 		return now + tick_spoil(tick);
+	if (tick->window_ns && likely(!idle))
+		return tick_open(tick);
+
 	/* Some clock drivers run timers outside an interrupt. */
+	moment->regs = get_irq_regs();
 	if (unlikely(!moment->regs))
 		return now + moment->mean_ns;
-	if (tick->window_ns && !idle)
-		return tick_open(tick);
 	return tick_sample(tick, idle);
 }
 
