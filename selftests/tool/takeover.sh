@@ -51,17 +51,16 @@ test_leader_sampling() {
 }
 
 test_top() {
-	while [ ! -e enough ]; do "$WORKLOADS/family" 100; done &
-	# It ends on "q", which must not come before the first screen.
 	mkfifo keys
 	perf top --stdio -d 1 -E 10 <keys >out 2>err &
 	exec 3>keys
-	for _ in $(seq 100); do
-		! grep -q 'in_[a-z]*' out || break
-		sleep 0.1
+	# It is slow to start, and its screens reach the file a buffer at a time.
+	for _ in $(seq 60); do
+		! grep -Eq 'in_(main|thread|child)' out || break
+		"$WORKLOADS/family" 10
+		sleep 2
 	done
-	echo q >&3
-	touch enough
+	kill $!
 	wait
 	assert_grep 'PerfTop: .*cycles' out
 	assert_grep '% +family +\[\.\] in_(main|thread|child)' out
