@@ -3,6 +3,7 @@
 # The ways to install that the manual gives, each in a clean Debian root. What they
 # install then does the main job on a board that has that root's kernel.
 # tier: ci
+# limit: 1800
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/recording.sh"

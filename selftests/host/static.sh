@@ -3,6 +3,7 @@
 # "make static" for the architecture of each board: small, and able to do the whole
 # job there in a root that has nothing else.
 # tier: ci
+# limit: 1800
 
 . "$(dirname "$0")/../lib/ktap.sh"
 
