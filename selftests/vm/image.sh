@@ -86,7 +86,7 @@ image_sysroot_fetch() {
 	say "fetching $* for $debian_arch"
 	debian_unpack "$user_suite" "$debian_arch" "$*"
 	# The rest are linked from their archives, so the guest need not have them.
-	find . -name '*.so' -xtype l -delete
+	find . -name '*.so' \( -xtype l -o -lname '/*' \) -delete
 }
 
 # Sets cross_cppflags and cross_ldflags, which find the guest's libraries.
