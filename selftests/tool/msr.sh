@@ -41,4 +41,11 @@ test_named_source() {
 	check module softpmi/stamps/
 }
 
+test_doctor_sees_that_it_is_the_only_counter() {
+	module_load softpmi
+	run 0 "$SOFTPMI" doctor --format json
+	assert_grep '"name": "msr/tsc/",.*"interrupt": "no", "route": "module"' out
+	assert_grep '"id": "no-counters"' out
+}
+
 ktap_main "$@"

@@ -235,6 +235,14 @@ static size_t doctor_count(const struct doctor *doctor,
 	return nr;
 }
 
+static bool doctor_has_generic(const struct doctor *doctor)
+{
+	for (size_t i = 0; i < doctor->nr_counters; i++)
+		if (!doctor->counters[i].pmu)
+			return true;
+	return false;
+}
+
 static void doctor_judge_absent_module(struct doctor *doctor)
 {
 	char enforce[4] = "";
@@ -327,10 +335,10 @@ void doctor_examine(struct doctor *doctor)
 	doctor_try_events(doctor);
 
 	doctor_judge_access(doctor);
-	if (doctor->own_tasks && !doctor->nr_counters)
+	if (doctor->own_tasks && !doctor_has_generic(doctor))
 		doctor_add_problem(
 			doctor, "no-counters",
-			xstrdup("There are no hardware counters, so only software events such as cpu-clock can be sampled. A board needs its PMU's driver and device-tree node; a virtual machine, a virtual PMU."),
+			xstrdup("The CPU's own counters, such as cycles, are absent, so the default event is cpu-clock. A board needs its PMU's driver and device-tree node; a virtual machine, a virtual PMU."),
 			NULL);
 	needy = doctor_count(doctor, DOCTOR_NO, false) +
 		doctor_count(doctor, DOCTOR_NEVER, false);
