@@ -72,7 +72,12 @@ THREADED=1
 measure 'ten functions, four threads' 95 oracle/event=0/ ten 0
 THREADED=
 measure "a cycle as long as the sampling period" 98 oracle/event=0/ three 333333
-measure 'a source that counts the kernel too, 100 us' 95 oracle/event=2/ three 100000
+name='a source that counts the kernel too, 100 us'
+if softpmi record -q --route module -e oracle/event=2/ -o - true >/dev/null 2>&1; then
+	measure "$name" 95 oracle/event=2/ three 100000
+else
+	note "overlap, $name" 'not measured: the CPU cannot count the kernel alone'
+fi
 
 row 'intervals that hold the truth, percent' "$(mean held)" '>=' 90 "of $(wc -l <held)"
 row 'weights against the count, worst percent' "$(calc "$(sort -g sums | tail -n 1)")" '<=' 2

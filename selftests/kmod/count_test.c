@@ -114,9 +114,19 @@ TEST_F(hardware, count_and_weights_agree_with_the_cpu_pmu)
 	work_for(50 * MS, 0);
 	truth = counter_stop(&plain) - before;
 	count = counter_stop(&ours);
-	EXPECT_NEAR(truth, 1, count);
 	EXPECT_RANGE(0.98 * count, count, ours.weight);
 	EXPECT_RANGE(90, 100, work_share(&ours, WORK_A));
+
+	/* A RISC-V core may count an event only once at a time. */
+	if (!truth) {
+		counter_close(&ours);
+		counter_close(&plain);
+		usleep(100000);
+		ASSERT_EQ(0, counter_start(&plain, 0, -1));
+		work_for(50 * MS, 0);
+		truth = counter_stop(&plain);
+	}
+	EXPECT_NEAR(truth, 1, count);
 }
 
 FIXTURE(wrap){};

@@ -23,6 +23,14 @@ static u64 work_nine_one_zero(u64 total_ns, u64 ns)
 	return raised;
 }
 
+/* @ns, or longer where the timer's shortest window would blur such turns. */
+static u64 discernible(u64 ns)
+{
+	u64 least = 25 * board_read_number(SOFTPMI_SYSFS "caps/min_window_ns");
+
+	return ns > least ? ns : least;
+}
+
 static size_t windowed(const struct counter *counter)
 {
 	size_t nr = 0;
@@ -54,7 +62,7 @@ TEST_F(window, weight_goes_to_the_code_that_caused_it)
 	u64 windows = board_stat("windows"), raised;
 
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	raised = work_nine_one_zero(150 * MS, 50 * US);
+	raised = work_nine_one_zero(150 * MS, discernible(50 * US));
 	EXPECT_EQ(raised, counter_stop(&self->counter));
 	EXPECT_RANGE(83, 95, work_share(&self->counter, WORK_A));
 	EXPECT_RANGE(6, 14, work_share(&self->counter, WORK_B));
@@ -82,7 +90,7 @@ TEST_F(window, a_period_finds_the_right_code_too)
 	self->counter.attr = counter_every(counter_of_oracle(ORACLE_EVENT_WORD),
 					   work_turns(500 * US));
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	work_nine_one_zero(150 * MS, 50 * US);
+	work_nine_one_zero(150 * MS, discernible(50 * US));
 	counter_stop(&self->counter);
 	EXPECT_RANGE(80, 97, work_share(&self->counter, WORK_A));
 	EXPECT_RANGE(0, 6, work_share(&self->counter, WORK_C));
@@ -159,6 +167,9 @@ TEST_F(window, sources_that_follow_time_have_none_unless_asked)
 /* An interrupt adds more to this source than a window's workload does. */
 TEST_F(window, its_own_interrupts_are_taken_out)
 {
+	if (counter_try(counter_plain(counter_pmu_type("oracle"),
+				      ORACLE_EVENT_KERNEL)))
+		SKIP(return, "the CPU cannot count the kernel alone");
 	self->counter.attr.config = ORACLE_EVENT_KERNEL;
 	self->counter.attr.sample_freq = 4000;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));

@@ -3,6 +3,7 @@
 #include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
+#include <linux/sched/clock.h>
 #include <linux/slab.h>
 
 #include "../../kmod/compat.h"
@@ -30,7 +31,7 @@ static u64 oracle_kernel_count(void)
 	struct perf_event *event = this_cpu_read(oracle_kernel);
 
 	if (!event)
-		return 0;
+		return local_clock();
 	if (event->state == PERF_EVENT_STATE_ACTIVE)
 		event->pmu->read(event);
 	return local64_read(&event->count);
@@ -150,7 +151,7 @@ static int oracle_event_init(struct perf_event *event)
 	for_each_online_cpu(cpu)
 		err = err ?: oracle_kernel_open(cpu);
 	mutex_unlock(&oracle_kernel_lock);
-	return err;
+	return event->pmu->capabilities & PERF_PMU_CAP_NO_EXCLUDE ? 0 : err;
 }
 
 PMU_FORMAT_ATTR(event, "config:0-63");

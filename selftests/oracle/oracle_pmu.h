@@ -26,7 +26,8 @@ enum oracle_event {
 	ORACLE_EVENT_NARROW,
 	/*
 	 * The word plus what the CPU counts in the kernel: its instructions, or
-	 * its cycles where it has no such counter.
+	 * its cycles where it has no such counter. Where it cannot count the
+	 * kernel alone, only "oracle_nofilter" has this, and adds nanoseconds.
 	 */
 	ORACLE_EVENT_KERNEL,
 	/* The word, with a read that takes ORACLE_SLOW_READ_US. */
