@@ -37,8 +37,11 @@ FIXTURE_SETUP(conform)
 	struct perf_event_attr attr =
 		(variant->module ? counter_of : counter_plain)(
 			PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	struct timespec step;
 
-	self->period = 500000;
+	/* Where timers are coarse, a period must hold several of their steps. */
+	clock_getres(CLOCK_MONOTONIC, &step);
+	self->period = 500000 + 4 * (step.tv_nsec - 1);
 	self->counter.attr = counter_every(attr, self->period);
 	if (counter_try(self->counter.attr))
 		SKIP(return, "cycles cannot be sampled this way here");
@@ -212,9 +215,16 @@ TEST_F(conform, it_runs_for_as_long_as_it_is_enabled)
 
 TEST_F(conform, sigtrap_comes_for_each_sample)
 {
+	if (!counter_knows_remove_on_exec())
+		SKIP(return, "the kernel has no sigtrap");
 	self->counter.attr.sigtrap = 1;
 	self->counter.attr.remove_on_exec = 1;
 	self->counter.attr.exclude_kernel = 1;
+	if (variant->module &&
+	    access("/sys/bus/event_source/devices/tracepoint", F_OK)) {
+		EXPECT_EQ(EOPNOTSUPP, counter_try(self->counter.attr));
+		return;
+	}
 	ASSERT_EQ(0, catch_signal(SIGTRAP));
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	run_for(&self->counter, SAMPLES * self->period);
@@ -226,6 +236,8 @@ TEST_F(conform, remove_on_exec_ends_it_at_the_exec)
 {
 	pid_t child;
 
+	if (!counter_knows_remove_on_exec())
+		SKIP(return, "the kernel has no remove_on_exec");
 	self->counter.attr.inherit = 1;
 	self->counter.attr.remove_on_exec = 1;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, 0));

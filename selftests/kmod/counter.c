@@ -80,6 +80,15 @@ int counter_try(struct perf_event_attr attr)
 	return fd < 0 ? -fd : close(fd);
 }
 
+bool counter_knows_remove_on_exec(void)
+{
+	struct perf_event_attr attr =
+		counter_plain(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
+
+	attr.remove_on_exec = 1;
+	return counter_try(attr) != EINVAL;
+}
+
 int counter_start_in(struct counter *counter, int pid, int cpu, int group,
 		     unsigned long flags)
 {

@@ -54,6 +54,9 @@ int counter_open(const struct perf_event_attr *attr, int pid, int cpu,
 /* The errno of opening @attr on the caller, or 0. */
 int counter_try(struct perf_event_attr attr);
 
+/* Linux 5.13 brought this flag, and sigtrap with it. */
+bool counter_knows_remove_on_exec(void);
+
 /* Open counter->attr, with a ring if it samples. Returns 0 or a negative errno. */
 int counter_start_in(struct counter *counter, int pid, int cpu, int group,
 		     unsigned long flags);

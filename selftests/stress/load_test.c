@@ -7,8 +7,6 @@
  * vm: --icount
  * boards: arm64-debug
  */
-#include <sys/prctl.h>
-
 #include "stress/harness.h"
 
 FIXTURE(load){};
@@ -40,12 +38,33 @@ static u64 time_work(unsigned long turns)
 	return work_clock(CLOCK_MONOTONIC) - start;
 }
 
+/*
+ * The events are opened on a task that sleeps, because the perf core schedules all
+ * of a running context anew for each one that is added.
+ */
+static pid_t worker_start(unsigned long turns, volatile u64 *took)
+{
+	pid_t pid = fork();
+
+	if (!pid) {
+		raise(SIGSTOP);
+		*took = time_work(turns);
+		_exit(0);
+	}
+	waitpid(pid, NULL, WUNTRACED);
+	return pid;
+}
+
 TEST_F(load, leaves_half_of_the_cpu)
 {
 	struct perf_event_attr attr = counter_of_oracle(variant->source);
 	u64 hz = board_read_number("/proc/sys/kernel/perf_event_max_sample_rate");
-	unsigned long turns = work_turns(300 * MS);
-	u64 alone = time_work(turns / 10) * 10, throttled, samples, took, late;
+	volatile u64 *took = mmap(NULL, sizeof(*took), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	unsigned long turns = work_turns(400 * MS);
+	u64 alone = time_work(turns / 10) * 10, late;
+	u64 throttled = board_stat("throttled"), samples = board_stat("samples");
+	pid_t worker = worker_start(turns, took);
 	int first = -1;
 
 	attr = variant->period ? counter_every(attr, variant->period) :
@@ -53,9 +72,8 @@ TEST_F(load, leaves_half_of_the_cpu)
 	/* As "perf record -c" asks, so that every event is due a sample. */
 	if (variant->period)
 		attr.sample_type &= ~PERF_SAMPLE_PERIOD;
-	attr.disabled = 1;
 	for (int i = 0; i < variant->events; i++) {
-		int fd = counter_open(&attr, -1, 0, -1, 0);
+		int fd = counter_open(&attr, worker, 0, -1, 0);
 
 		ASSERT_LE(0, fd);
 		if (i) {
@@ -66,22 +84,19 @@ TEST_F(load, leaves_half_of_the_cpu)
 		ASSERT_NE(MAP_FAILED, mmap(NULL, 9 * getpagesize(), PROT_READ,
 					   MAP_SHARED, fd, 0));
 	}
-	ASSERT_EQ(0, prctl(PR_TASK_PERF_EVENTS_ENABLE, 0, 0, 0, 0));
 
-	throttled = board_stat("throttled");
-	samples = board_stat("samples");
-	took = time_work(turns);
 	late = work_clock(CLOCK_MONOTONIC);
-	usleep(10000);
-	late = work_clock(CLOCK_MONOTONIC) - late - 10 * MS;
+	kill(worker, SIGCONT);
+	usleep(200000);
+	late = work_clock(CLOCK_MONOTONIC) - late - 200 * MS;
+	ASSERT_TRUE(board_reap(worker));
 
 	TH_LOG("the workload kept %.0f%%; a sleeper was %.1f ms late",
-	       100.0 * alone / took, 1.0 * late / MS);
-	EXPECT_RANGE(50, 101, 100.0 * alone / took);
+	       100.0 * alone / *took, 1.0 * late / MS);
+	EXPECT_RANGE(50, 101, 100.0 * alone / *took);
 	EXPECT_GT(100 * MS, late);
 	EXPECT_LT(throttled, board_stat("throttled"));
 	EXPECT_LT(samples, board_stat("samples"));
-	prctl(PR_TASK_PERF_EVENTS_DISABLE, 0, 0, 0, 0);
 }
 
 STRESS_TEST_MAIN

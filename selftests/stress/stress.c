@@ -20,6 +20,7 @@
 #define IDLE_TURNS_MAX 100000
 
 static u64 seed, state, seconds;
+static bool can_remove_on_exec;
 
 static u64 setting(const char *name, u64 otherwise)
 {
@@ -32,6 +33,7 @@ void stress_init(void)
 {
 	state = seed = setting("STRESS_SEED", 1);
 	seconds = setting("STRESS_SECONDS", SECONDS_DEFAULT);
+	can_remove_on_exec = counter_knows_remove_on_exec();
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	printf("# STRESS_SEED=%llu STRESS_SECONDS=%llu\n",
 	       (unsigned long long)seed, (unsigned long long)seconds);
@@ -138,7 +140,8 @@ struct perf_event_attr stress_attr(void)
 	attr.disabled = stress_one_in(4);
 	attr.inherit = stress_one_in(2);
 	attr.enable_on_exec = stress_one_in(4);
-	attr.remove_on_exec = !attr.enable_on_exec && stress_one_in(4);
+	attr.remove_on_exec = stress_one_in(4) && !attr.enable_on_exec &&
+			      can_remove_on_exec;
 	return attr;
 }
 
