@@ -58,7 +58,7 @@ static bool attr_follows_time(const struct perf_event_attr *attr,
 		       event == PERF_COUNT_HW_BUS_CYCLES ||
 		       event == PERF_COUNT_HW_REF_CPU_CYCLES;
 
-	return attr_is_clock(attr) || !strcmp(pmu, "msr");
+	return !strcmp(pmu, "msr");
 }
 
 static bool event_is_plain_counter(const struct perf_event *event)
@@ -81,7 +81,7 @@ static int counter_learn(struct perf_event *event, int cpu,
 		return -ENOENT;
 
 	strscpy_pad(traits->pmu, pmu->name ?: "", sizeof(traits->pmu));
-	traits->follows_time = attr_follows_time(&event->attr, traits->pmu);
+	traits->follows_time |= attr_follows_time(&event->attr, traits->pmu);
 	traits->interrupts = !(pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 	traits->shared = pmu->task_ctx_nr == perf_invalid_context;
 	if (traits->shared || pmu->capabilities & PERF_PMU_CAP_NO_EXCLUDE)
@@ -104,6 +104,8 @@ static struct perf_event *counter_create(const struct perf_event_attr *wanted,
 
 	/* The clocks accept the flags but apply them only to samples. */
 	traits->filters = !attr_is_clock(&attr);
+	/* Ask now: the core gives a clock's event another type. */
+	traits->follows_time = attr_is_clock(&attr);
 	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 	if (event == ERR_PTR(-EINVAL) || event == ERR_PTR(-EOPNOTSUPP)) {
 		traits->filters = false;
