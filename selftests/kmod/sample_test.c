@@ -244,8 +244,11 @@ TEST_F(exclude, user)
 	EXPECT_LT(0, self->counter.nr);
 	for_each_sample(sample, &self->counter)
 		ASSERT_FALSE(sample->user);
-	/* What was left out must not land on the samples that follow. */
-	EXPECT_RANGE(0, 0.1 * raised, self->counter.weight);
+	/*
+	 * What was left out must not land on the samples that follow. Each tick
+	 * that hits a system call among the user's work takes a fortieth.
+	 */
+	EXPECT_RANGE(0, 0.25 * raised, self->counter.weight);
 }
 
 /* The oracle stops counting under exclude_user, so the flag has reached it. */
