@@ -19,7 +19,7 @@ ktap_setup() {
 		grep -Ev "^$pmu/(type|uevent|perf_event_mux_interval_ms|power/.*) " >live
 	"$SOFTPMI" source remove abi_probe
 
-	awk '/^What:/ { gsub(/<[a-z]*>/, "*"); paths[n++] = $2 }
+	awk '/^What:/ { gsub(/[.]/, "[.]"); gsub(/<[a-z]*>/, "[^/.]*"); paths[n++] = $2 }
 		/^\t\t/ && n {
 			mode = /^\t\t[(]RW/ ? 644 : /^\t\t[(]RO, root/ ? 400 : /^\t\t[(]RO/ ? 444 : "none"
 			for (; n; n--)
@@ -29,12 +29,7 @@ ktap_setup() {
 
 # matches PATTERN: prints the live files that it describes.
 matches() {
-	while read -r path mode; do
-		# shellcheck disable=SC2254 # a pattern
-		case $path in
-		$1) echo "$path $mode" ;;
-		esac
-	done <"$SHARED/live"
+	grep "^$1 " "$SHARED/live" || :
 }
 
 test_each_documented_file_is_there_with_its_mode() {
@@ -42,7 +37,9 @@ test_each_documented_file_is_there_with_its_mode() {
 	while read -r pattern wanted; do
 		matches "$pattern" >found
 		[ -s found ] || fail "there is no $pattern"
-		assert_eq "$wanted" "$(cut -d ' ' -f 2 found | sort -u)" "the mode of $pattern"
+		while read -r path mode; do
+			assert_eq "$wanted" "$mode" "the mode of $path"
+		done <found
 	done <"$SHARED/documented"
 }
 
@@ -65,10 +62,11 @@ test_each_term_is_documented_with_its_bits() {
 
 test_each_file_is_one_line_and_a_setting_takes_it_back() {
 	grep -Ev '^/dev/|abi_probe' "$SHARED/live" >files
+	cut -d ' ' -f 1 files | xargs grep -c '' >lines
+	assert_no_grep ':([^1]|1.)' lines
 	while read -r path mode; do
-		assert_eq 1 "$(wc -l <"$path")" "the number of lines in $path"
 		[ "$mode" = 644 ] || continue
-		value=$(cat "$path")
+		read -r value <"$path"
 		echo "$value" >"$path"
 		assert_eq "$value" "$(cat "$path")" "$path"
 	done <files
