@@ -452,7 +452,7 @@ TEST_F(reader, a_full_disk_keeps_what_fitted)
 	limit.rlim_cur = start + 2000 * SAMPLE_SIZE + 13;
 	setrlimit(RLIMIT_FSIZE, &limit);
 	scratch_capture();
-	for (u64 time = 1; time < 10000; time++)
+	for (u64 time = 1; time < 100000; time++)
 		err = tell_sample(self, time);
 	finish(self);
 	EXPECT_EQ(2, scratch_count_lines(scratch_messages()));

@@ -11,6 +11,9 @@
 #include "util/alloc.h"
 #include "util/diag.h"
 
+/* The page cache takes large writes at a lower cost a byte. */
+#define SINK_PLAIN_CHUNK (512U << 10)
+
 static void sink_fail(struct perfdata_sink *sink, int err)
 {
 	sink->err = -err;
@@ -77,7 +80,7 @@ void perfdata_sink_init(struct perfdata_sink *sink, int fd, const char *name,
 	*sink = (struct perfdata_sink){
 		.fd = fd,
 		.name = xstrdup(name),
-		.pending = xmalloc(PERFDATA_ZSTD_CHUNK),
+		.pending = xmalloc(SINK_PLAIN_CHUNK),
 	};
 	if (!zstd_level)
 		return;
@@ -90,15 +93,16 @@ void perfdata_sink_init(struct perfdata_sink *sink, int fd, const char *name,
 void perfdata_sink_put(struct perfdata_sink *sink, const void *bytes,
 		       size_t size)
 {
+	size_t chunk = sink->zstd ? PERFDATA_ZSTD_CHUNK : SINK_PLAIN_CHUNK;
 	const u8 *from = bytes;
 
 	sink->consumed += size;
-	if (!sink->zstd && size >= PERFDATA_ZSTD_CHUNK / 4) {
+	if (!sink->zstd && size >= chunk / 4) {
 		perfdata_sink_write(sink, bytes, size);
 		return;
 	}
 	while (size) {
-		size_t room = PERFDATA_ZSTD_CHUNK - sink->nr_pending;
+		size_t room = chunk - sink->nr_pending;
 		size_t len = size < room ? size : room;
 
 		memcpy(sink->pending + sink->nr_pending, from, len);

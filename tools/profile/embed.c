@@ -23,6 +23,8 @@
 #define EMBED_LOWEST_CODE 4096
 #define EMBED_HIGHEST_CODE (1ULL << 56)
 
+#define EMBED_SEEN_BITS 11
+
 /* All of a sample that has to wait for its turn. */
 struct embed_sample {
 	u32 pid, tid;
@@ -39,6 +41,8 @@ struct embed {
 	struct capture capture;
 	struct utsname uts;
 	void *scratch; /* for one record */
+	u64 changes; /* of the tasks and their maps */
+	u64 seen[1 << EMBED_SEEN_BITS];
 };
 
 struct embed *embed_new(const struct perfdata_events *events)
@@ -52,13 +56,25 @@ struct embed *embed_new(const struct perfdata_events *events)
 	return embed;
 }
 
+/* Most frames are the same few return addresses, over and over. */
+static inline bool embed_is_new(struct embed *embed, u64 key)
+{
+	u64 *slot = &embed->seen[key * HASH_GOLDEN >> (64 - EMBED_SEEN_BITS)];
+
+	if (*slot == key)
+		return false;
+	*slot = key;
+	return true;
+}
+
 /* Kernel addresses mean the same at any time, and need not wait. */
-static size_t embed_add_frame(struct embed *embed, const struct frame *frame,
-			      size_t nr)
+static inline size_t embed_add_frame(struct embed *embed,
+				     const struct frame *frame, size_t nr)
 {
 	struct embed_sample *sample = embed->scratch;
 
-	if (frame->cpumode == PERF_RECORD_MISC_KERNEL)
+	if (frame->cpumode == PERF_RECORD_MISC_KERNEL &&
+	    (!frame->returns || embed_is_new(embed, frame_site(frame))))
 		capture_hit_kernel(&embed->capture, frame_site(frame));
 	else if (frame->cpumode == PERF_RECORD_MISC_USER &&
 		 nr < EMBED_MAX_ADDRS)
@@ -112,7 +128,9 @@ static void embed_queue_sample(struct embed *embed,
 	size_t nr = embed_add_frame(embed, &frames.frame, 0);
 
 	for (const struct frame *frame; (frame = frames_next(&frames));)
-		nr = embed_add_frame(embed, frame, nr);
+		if (frame->returns || frame->addr != record->sample.ip ||
+		    frame->cpumode != frame_of_sample(record).cpumode)
+			nr = embed_add_frame(embed, frame, nr);
 	if (record->sample.stack && record->sample.user_regs.regs)
 		nr = embed_add_stack(embed, record, nr);
 	if (!nr)
@@ -186,11 +204,17 @@ static void embed_apply_sample(struct embed *embed,
 {
 	struct task *task = tasks_get(&embed->tasks, sample->pid, sample->tid);
 	size_t nr = (size - sizeof(*sample)) / sizeof(*sample->addrs);
+	/* An address is new again in another process, or after any change. */
+	u64 salt = hash_mix(HASH_GOLDEN,
+			    embed->changes << 32 | task->process->pid);
 
 	for (size_t i = 0; i < nr; i++) {
 		u64 addr = sample->addrs[i];
-		const struct map *map = maps_find(task->process->maps, addr);
+		const struct map *map;
 
+		if (!embed_is_new(embed, addr ^ salt))
+			continue;
+		map = maps_find(task->process->maps, addr);
 		if (map)
 			capture_hit(map->dso, map_offset(map, addr));
 	}
@@ -202,12 +226,15 @@ static void embed_apply_ready(struct embed *embed)
 	struct perfdata_record record;
 
 	while ((item = perfdata_sorter_pop(embed->sorter))) {
-		if (item->tag == EMBED_TAG_SAMPLE)
+		if (item->tag == EMBED_TAG_SAMPLE) {
 			embed_apply_sample(embed, (const void *)item->bytes,
 					   item->size);
-		else if (!perfdata_record_decode(
-				 &record, embed->events->event[item->tag],
-				 item->bytes))
+			continue;
+		}
+		embed->changes++;
+		if (!perfdata_record_decode(&record,
+					    embed->events->event[item->tag],
+					    item->bytes))
 			tasks_apply(&embed->tasks, &record);
 	}
 }

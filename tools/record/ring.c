@@ -13,6 +13,8 @@
 #include "util/alloc.h"
 #include "util/diag.h"
 
+#define RING_PREFETCH 384
+
 static size_t ring_get_page_size(void)
 {
 	return sysconf(_SC_PAGESIZE);
@@ -102,7 +104,8 @@ static void ring_copy(const struct ring *ring, u64 from, void *to, size_t size)
 	if (first > size)
 		first = size;
 	memcpy(to, ring->data + offset, first);
-	memcpy((u8 *)to + first, ring->data, size - first);
+	if (first < size)
+		memcpy((u8 *)to + first, ring->data, size - first);
 }
 
 static u64 ring_read_head(const struct ring *ring)
@@ -120,10 +123,18 @@ static void ring_drain(struct ring *ring, ring_fn *fn, void *arg)
 	struct perf_event_header header;
 
 	for (u32 done = 0; done < size; done += header.size) {
-		ring_copy(ring, start + done, &header, sizeof(header));
+		size_t offset = (start + done) & (ring->size - 1);
+
+		/* Records are aligned, so a header is never cut in two. */
+		memcpy(&header, ring->data + offset, sizeof(header));
 		if (header.size < sizeof(header) || header.size > size - done)
 			break;
 		ring_copy(ring, start + done, record, header.size);
+		/* Another CPU wrote what comes next. */
+		for (size_t ahead = 0; ahead < RING_PREFETCH; ahead += 64)
+			__builtin_prefetch(ring->data +
+					   ((offset + header.size + ahead) &
+					    (ring->size - 1)));
 		fn(arg, ring, record);
 	}
 	if ((u32)(ring_read_head(ring) - start) + PERFDATA_RECORD_MAX >=
