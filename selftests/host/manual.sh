@@ -110,7 +110,7 @@ test_troubleshooting_quotes_real_messages() {
 
 test_links_lead_somewhere() {
 	for page in "$TOP/README.md" "$docs"/*.md; do
-		grep -o '\]([^):]*)' "$page" | grep -v '\.svg' | tr -d ']()' >links || :
+		grep -o '\]([^):]*)' "$page" | tr -d ']()' >links || :
 		while IFS='#' read -r file anchor; do
 			target=${file:+${page%/*}/$file}
 			[ -e "${target:=$page}" ] || echo "$page: no $file"
