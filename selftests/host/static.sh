@@ -13,7 +13,7 @@ MAX_BYTES=2000000
 check() {
 	run 0 "$SELFTESTS/setup" make "$1" BUILD="$PWD/b" static
 	note "$1: $(wc -c <b/softpmi-static) bytes"
-	assert_range 1 $MAX_BYTES "$(wc -c <b/softpmi-static)" "the size"
+	assert_range 1 "$MAX_BYTES" "$(wc -c <b/softpmi-static)" "the size"
 	readelf -lSW b/softpmi-static >headers
 	assert_no_grep 'INTERP|DYNAMIC|\.symtab|\.debug_' headers
 	run 0 "$VM" --board "$1" --put b/softpmi-static -- "

@@ -38,13 +38,13 @@ assert_ends_cleanly() {
 test_events_side_by_side_and_ranked_by_a_key() {
 	start
 	start_top
-	terminal_await '^ +(9[0-9]|100)\.[0-9]% +- +two_costs +two_costs +in_spin$' $FIRST_ROW
+	terminal_await '^ +(9[0-9]|100)\.[0-9]% +- +two_costs +two_costs +in_spin$' "$FIRST_ROW"
 	assert_grep '^>1 cpu-clock:u: .* pmi route' screen
 	terminal send-keys 2
-	terminal_await ' (9[0-9]|100)\.[0-9]% +two_costs +two_costs +in_fault$' $FIRST_ROW
+	terminal_await ' (9[0-9]|100)\.[0-9]% +two_costs +two_costs +in_fault$' "$FIRST_ROW"
 	assert_grep '^>2 page-faults' screen
 	terminal send-keys '>'
-	terminal_await 'in_spin$' $FIRST_ROW
+	terminal_await 'in_spin$' "$FIRST_ROW"
 	terminal send-keys q
 	assert_ends_cleanly
 }
@@ -72,9 +72,9 @@ test_pause_holds_the_picture_and_zero_clears_it() {
 	terminal_await 'q quit' 24
 	sed '$d' screen | diff held -
 	terminal send-keys z
-	terminal_await '^$' $FIRST_ROW
+	terminal_await '^$' "$FIRST_ROW"
 	terminal send-keys Space
-	terminal_await in_spin $FIRST_ROW
+	terminal_await in_spin "$FIRST_ROW"
 }
 
 test_picture_follows_the_size() {
@@ -86,7 +86,7 @@ test_picture_follows_the_size() {
 	terminal_await '^softpmi top' 1
 	terminal resize-window -x 120 -y 40
 	terminal_await 'q quit' 40
-	terminal_await in_spin $FIRST_ROW
+	terminal_await in_spin "$FIRST_ROW"
 }
 
 test_suspend_and_resume() {
@@ -99,7 +99,7 @@ test_suspend_and_resume() {
 	await test -s after
 	assert_eq "$(cat before)" "$(cat after)" "the terminal's settings"
 	terminal send-keys 2
-	terminal_await in_fault $FIRST_ROW
+	terminal_await in_fault "$FIRST_ROW"
 }
 
 test_names_stay_text_and_no_color_is_honoured() {

@@ -45,7 +45,7 @@ test_with_the_module() {
 	start
 	problems ''
 	assert_grep '"name": "cycles",.*"interrupt": "no", "route": "module"' out
-	cost=$(cat $sysfs/caps/irq_cost_ns) window=$(cat $sysfs/caps/min_window_ns)
+	cost=$(cat "$sysfs"/caps/irq_cost_ns) window=$(cat "$sysfs"/caps/min_window_ns)
 	assert_grep "\"resolution_ns\": 1, \"irq_cost_ns\": $cost, \"min_window_ns\": $window}" out
 	run 0 "$SOFTPMI" doctor
 	assert_grep "shortest window +$window ns" out
@@ -84,12 +84,12 @@ test_user_who_may_do_nothing() {
 
 test_wrong_settings_are_put_right() {
 	start
-	echo off >$sysfs/takeover
+	echo off >"$sysfs"/takeover
 	sysctl -qw kernel.perf_event_max_sample_rate=1000
 	rm /dev/softpmi
 	problems 'sample-rate device takeover'
 	for id in sample-rate device takeover; do
-		fix $id
+		fix "$id"
 	done
 	problems ''
 	# devtmpfs removes only the nodes that it made.

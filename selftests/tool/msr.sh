@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # The kernel's msr PMU, which can neither interrupt nor filter.
+# vm: --icount
 # boards: x86_64
 
 . "$(dirname "$0")/../lib/ktap.sh"
@@ -13,9 +14,9 @@ ktap_setup() {
 
 # check ROUTE EVENT
 check() {
-	record -F 1000 -e "$2" "$WORKLOADS/family" 300
+	record -e "$2" "$WORKLOADS/family" 30
 	assert_eq "$1" "$(event "$2" route)"
-	assert_share 15 50 "$2" in_main in_thread in_child
+	assert_share 25 40 "$2" in_main in_thread in_child
 }
 
 test_group_route() {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <float.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,7 +33,8 @@ static const struct source_list_bit source_list_flags[] = {
 
 void source_list_format_scale(char *text, size_t size, double scale)
 {
-	for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+	/* The shortest that reads back the same; 17 digits always do. */
+	for (int digits = 15; digits <= 17; digits++) {
 		snprintf(text, size, "%.*g", digits, scale);
 		if (strtod(text, NULL) == scale)
 			break;
