@@ -3,7 +3,6 @@
 # The memory and CPU time of "record" beside perf's, on the host, for a recording
 # with call chains. Each recorder attaches to the workload, whose own use is
 # therefore not in the figures, and has its default ring and post-processing.
-# They run at once, for a shared host's speed can change by half between runs.
 
 set -eu
 top=$(cd "$(dirname "$0")/../.." && pwd)
@@ -16,44 +15,34 @@ trap 'rm -rf "$scratch"' EXIT
 trap 'exit 1' HUP INT TERM
 cd "$scratch"
 
-# attach NAME RECORDER...: leaves the samples, CPU seconds and peak KiB in NAME.
-attach() {
-	name=$1
-	shift
-	HOME=$scratch command time -f '%U %S %M' -o "$name.usage" "$@" -q -e cpu-clock \
-		-c $((1000000000 / RATE)) -g -p "$workload" -o "$name.data" -- \
-		cat "$name.pipe" >&2 ||
-		{ kill "$workload" && exit 1; }
-	"$SOFTPMI" report -q -i "$name.data" -s comm --format json |
-		jq -j '.events[0].samples, " "' >"$name"
-	awk '{ print $1 + $2, $3 }' "$name.usage" >>"$name"
-}
-
-# measure SECONDS
+# measure SECONDS RECORDER...: prints the samples, CPU seconds and peak KiB.
 measure() {
-	rm -rf ours* theirs* .debug
-	# Opening the pipes waits for the recorders, and closing them ends them.
-	mkfifo ours.pipe theirs.pipe
-	sh -c '{ "$0" "$1" & "$0" "$1"; wait; } 3>ours.pipe 4>theirs.pipe; sleep 1' \
+	rm -rf go perf.data .debug
+	mkfifo go finished
+	sh -c ': <go; "$0" "$1" & "$0" "$1"; wait; : >finished' \
 		"$WORKLOADS/call_tree" "$1" >&2 &
-	workload=$!
-	attach ours "$SOFTPMI" record &
-	first=$!
-	attach theirs perf record --no-bpf-event &
-	wait "$workload"
-	wait "$first"
-	wait $!
+	shift
+	HOME=$scratch command time -f '%U %S %M' -o usage "$@" -q -e cpu-clock \
+		-c $((1000000000 / RATE)) -g -p $! -- sh -c ': >go; : <finished' >&2 ||
+		{ kill $! && exit 1; }
+	rm finished
+	"$SOFTPMI" report -q -s comm --format json | jq -j '.events[0].samples, " "'
+	awk '{ print $1 + $2, $3 }' usage
 }
 
-# The kernel may sample more slowly than it is asked to, so go on until both
-# recordings are large enough.
+# The kernel may sample more slowly than it is asked to, so go on until the
+# recording is large enough.
+measure_enough() {
+	while measure "$seconds" "$@" >figures && read -r samples _ <figures &&
+		[ "$samples" -lt "$SAMPLES" ]; do
+		seconds=$(awk "BEGIN { print 1.05 * $seconds * $SAMPLES / $samples }")
+	done
+	cat figures
+}
+
 seconds=1
-while :; do
-	measure "$seconds"
-	samples=$(cut -d' ' -f1 ours theirs | sort -n | head -n 1)
-	[ "$samples" -lt "$SAMPLES" ] || break
-	seconds=$(awk "BEGIN { print 1.05 * $seconds * $SAMPLES / $samples }")
-done
+measure_enough "$SOFTPMI" record >ours
+measure_enough perf record --no-bpf-event >theirs
 
 paste -d' ' ours theirs | awk '
 function row(name, ratio, detail, target, limit) {
