@@ -243,7 +243,7 @@ TEST_F(permit, interrupts_no_more_than_the_limit)
 			if (counter_open(&attr, 0, -1, -1, 0) < 0)
 				_exit(1);
 		}
-		_exit(!work_for(50 * MS, 1));
+		_exit(!work_call(WORK_A, 1, work_turns(50 * MS)));
 	}
 	ASSERT_TRUE(board_reap(child));
 	/* Each event gets a first tick, and a CPU saves up 4 ms of budget. */

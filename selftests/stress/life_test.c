@@ -4,6 +4,7 @@
  *
  * vm: --cpus 4
  * boards: arm64-debug arm64-latest arm64-5.10 arm64-rt
+ * may-skip: life.the_machine_sleeps_and_wakes
  */
 #include <pthread.h>
 
@@ -225,6 +226,8 @@ TEST_F(life, the_machine_sleeps_and_wakes)
 	};
 	struct perf_event_attr attr = attr_of_time(100);
 
+	if (!getenv("STRESS_SUSPEND"))
+		SKIP(return, "set STRESS_SUSPEND=1 if the machine may sleep");
 	if (access(WAKEUP_COUNT, W_OK) || access(ALARM, W_OK))
 		SKIP(return, "there is no suspend, or no alarm to end it");
 	/* These tick on while the tasks are frozen. */

@@ -5,7 +5,7 @@
  * instructions, since a busy host would take any share.
  *
  * vm: --icount
- * boards: arm64-debug
+ * boards: arm64-debug arm64-latest
  */
 #include "stress/harness.h"
 
