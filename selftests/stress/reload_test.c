@@ -24,7 +24,8 @@ static bool turn_event(void)
 {
 	struct perf_event_attr attr = stress_attr();
 	int cpu = (int)stress_below(stress_cpus() + 1) - 1;
-	int fd = stress_open(&attr, cpu < 0 ? 0 : -1, cpu, -1);
+	/* While the type is nobody's, any PMU may answer with any error. */
+	int fd = counter_open(&attr, cpu < 0 ? 0 : -1, cpu, -1, 0);
 
 	stress_work(MS);
 	close(fd);
