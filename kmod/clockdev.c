@@ -98,16 +98,38 @@ static int __init clockdev_add(void)
 	clockdev->clock.ops.ioctl = clockdev_ioctl;
 
 	device_initialize(&clockdev->dev);
-	clockdev->dev.devt = clockdev_number;
 	clockdev->dev.class = &clockdev_class;
 	clockdev->dev.release = clockdev_release;
 
-	err = dev_set_name(&clockdev->dev, SOFTPMI_CLOCK_DEVICE_NAME);
+	err = dev_set_name(&clockdev->dev, "clock");
 	if (!err)
 		err = posix_clock_register(&clockdev->clock, &clockdev->dev);
 	if (err)
 		put_device(&clockdev->dev);
 	return err;
+}
+
+/*
+ * Given a device with a number, posix_clock_register() lets it be opened before
+ * the clock has its owner and its device. Such a file takes no reference to either,
+ * and drops both. So the clock's device has no number, and the node comes now.
+ */
+static int __init clockdev_publish(void)
+{
+	struct cdev *cdev = &clockdev->clock.cdev;
+	struct device *node;
+	int err;
+
+	cdev_set_parent(cdev, &clockdev->dev.kobj);
+	err = cdev_add(cdev, clockdev_number, 1);
+	if (err)
+		return err;
+
+	node = device_create(&clockdev_class, &clockdev->dev, clockdev_number,
+			     NULL, SOFTPMI_CLOCK_DEVICE_NAME);
+	if (IS_ERR(node))
+		cdev_del(cdev);
+	return PTR_ERR_OR_ZERO(node);
 }
 
 int __init softpmi_clockdev_init(void)
@@ -130,8 +152,14 @@ int __init softpmi_clockdev_init(void)
 	if (err)
 		goto err_class;
 
+	err = clockdev_publish();
+	if (err)
+		goto err_clock;
+
 	return 0;
 
+err_clock:
+	posix_clock_unregister(&clockdev->clock);
 err_class:
 	class_unregister(&clockdev_class);
 err_region:
@@ -144,6 +172,8 @@ void softpmi_clockdev_exit(void)
 	if (!IS_ENABLED(CONFIG_POSIX_TIMERS))
 		return;
 
+	device_destroy(&clockdev_class, clockdev_number);
+	cdev_del(&clockdev->clock.cdev);
 	posix_clock_unregister(&clockdev->clock);
 	class_unregister(&clockdev_class);
 	unregister_chrdev_region(clockdev_number, 1);
