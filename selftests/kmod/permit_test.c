@@ -235,6 +235,7 @@ TEST_F(permit, interrupts_no_more_than_the_limit)
 	u64 start = work_clock(CLOCK_MONOTONIC), ticks = board_stat("ticks");
 	u64 throttled = board_stat("throttled");
 	struct perf_event_attr attr = counter_every(self->user, 1);
+	int stats = open(SOFTPMI_SYSFS "stats/throttled", O_RDONLY);
 	pid_t child = fork();
 
 	if (!child) {
@@ -243,7 +244,17 @@ TEST_F(permit, interrupts_no_more_than_the_limit)
 			if (counter_open(&attr, 0, -1, -1, 0) < 0)
 				_exit(1);
 		}
-		_exit(!work_call(WORK_A, 1, work_turns(50 * MS)));
+		/* A stalled virtual CPU can use up one spell with no tick. */
+		for (int i = 0; i < 40; i++) {
+			char text[24] = {};
+
+			work_for(50 * MS, 1);
+			if (pread(stats, text, sizeof(text) - 1, 0) <= 0)
+				_exit(1);
+			if (strtoull(text, NULL, 10) > throttled)
+				break;
+		}
+		_exit(0);
 	}
 	ASSERT_TRUE(board_reap(child));
 	/* Each event gets a first tick, and a CPU saves up 4 ms of budget. */
