@@ -88,8 +88,7 @@ static int fail_nth(int fd, int nth)
  * of its allocations failing; or about one in @stride. Returns the number of calls
  * that failed, or -1 if the last, in which no allocation did, is one of them.
  */
-static int fail_each(int fd, int (*set_up)(void), int (*undo)(int),
-		     u32 stride)
+static int fail_each(int fd, int (*set_up)(void), int (*undo)(int), u32 stride)
 {
 	int refused = 0;
 
@@ -129,9 +128,9 @@ TEST_F(fault, in_opening_an_event)
 
 TEST_F(fault, in_taking_an_event_over)
 {
-	attr = counter_at_rate(
-		counter_plain(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES),
-		100);
+	attr = counter_at_rate(counter_plain(PERF_TYPE_HARDWARE,
+					     PERF_COUNT_HW_CPU_CYCLES),
+			       100);
 	cpu = 1;
 	EXPECT_LE(3, fail_each(self->nth_fd, event_open, close, 1));
 }
@@ -177,9 +176,9 @@ static int module_load(void)
 {
 	int err = board_load("softpmi");
 
-	if (err && (!access(SOFTPMI_SYSFS, F_OK) ||
-		    !access("/proc/softpmi", F_OK) ||
-		    !access("/dev/" SOFTPMI_CLOCK_DEVICE_NAME, F_OK)))
+	if (err &&
+	    (!access(SOFTPMI_SYSFS, F_OK) || !access("/proc/softpmi", F_OK) ||
+	     !access("/dev/" SOFTPMI_CLOCK_DEVICE_NAME, F_OK)))
 		board_fail("a file is left");
 	return err;
 }

@@ -4,7 +4,7 @@
  * valid events run. Each may be refused; none may harm the kernel.
  *
  * vm: --cpus 4
- * boards: arm64-debug
+ * boards: arm64-debug arm64-latest
  */
 #include "stress/harness.h"
 
@@ -41,10 +41,12 @@ static bool turn_attr(void)
 }
 
 static const char *const texts[] = {
-	"",	     "0",     "1",   "50",	    "51",  "100000",
-	"100001",    "-1",    "1e9", "4294967296",  "2.5e-3", "0x10\n",
-	"monotonic", "perf",  "tai", "CLOCK_BOOTTIME", "off", "auto",
-	"force",     "hw_no", "a/b", "name",
+	"",	     "0",	   "1",	     "50",
+	"51",	     "100000",	   "100001", "-1",
+	"1e9",	     "4294967296", "2.5e-3", "0x10\n",
+	"monotonic", "perf",	   "tai",    "CLOCK_BOOTTIME",
+	"off",	     "auto",	   "force",  "hw_no",
+	"a/b",	     "name",
 };
 
 static void text_pick(char *text, size_t size)
@@ -112,7 +114,8 @@ static bool turn_sources(void)
 		.attr = stress_one_in(16) ? 0 : (uintptr_t)&source,
 		.attr_size = stress_below(2 * sizeof(source.attr)),
 	};
-	call_ioctl(fd, SOFTPMI_IOC_QUERY, &arg, offsetof(typeof(arg.desc), attr));
+	call_ioctl(fd, SOFTPMI_IOC_QUERY, &arg,
+		   offsetof(typeof(arg.desc), attr));
 	arg.permit = (struct softpmi_source_permit){
 		.size = sizeof(arg.permit),
 		.id = id,

@@ -12,14 +12,14 @@
 kmemleak=/sys/kernel/debug/kmemleak
 
 test_nothing_is_left_of_the_module() {
-	[ -w $kmemleak ] || skip 'needs kmemleak'
+	[ -w "$kmemleak" ] || skip 'needs kmemleak'
 	module_unload softpmi oracle_pmu
 	# It reports an object that is five seconds old, and unchanged in two scans.
 	sleep 5
-	echo scan >$kmemleak
-	echo scan >$kmemleak
-	cat $kmemleak
-	assert_no_grep . $kmemleak
+	echo scan >"$kmemleak"
+	echo scan >"$kmemleak"
+	cat "$kmemleak"
+	assert_no_grep . "$kmemleak"
 }
 
 # After its first finding, or when a table is full, it checks nothing more.

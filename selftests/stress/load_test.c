@@ -58,12 +58,14 @@ static pid_t worker_start(unsigned long turns, volatile u64 *took)
 TEST_F(load, leaves_half_of_the_cpu)
 {
 	struct perf_event_attr attr = counter_of_oracle(variant->source);
-	u64 hz = board_read_number("/proc/sys/kernel/perf_event_max_sample_rate");
+	u64 hz = board_read_number(
+		"/proc/sys/kernel/perf_event_max_sample_rate");
 	volatile u64 *took = mmap(NULL, sizeof(*took), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	unsigned long turns = work_turns(400 * MS);
 	u64 alone = time_work(turns / 10) * 10, late;
-	u64 throttled = board_stat("throttled"), samples = board_stat("samples");
+	u64 throttled = board_stat("throttled"),
+	    samples = board_stat("samples");
 	pid_t worker = worker_start(turns, took);
 	int first = -1;
 
@@ -77,7 +79,8 @@ TEST_F(load, leaves_half_of_the_cpu)
 
 		ASSERT_LE(0, fd);
 		if (i) {
-			ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first));
+			ASSERT_EQ(0,
+				  ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, first));
 			continue;
 		}
 		first = fd;

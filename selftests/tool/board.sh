@@ -20,7 +20,7 @@ ktap_setup() {
 # Three tasks each work for as long, in a function of their own.
 family_check() {
 	"$SOFTPMI" list hw | grep -q "^${1%:*} " || skip "there is no counter of ${1%:*}"
-	record --route module -e "$1" "$WORKLOADS/family" $ms
+	record --route module -e "$1" "$WORKLOADS/family" "$ms"
 	assert_eq module "$(event "$1" route)"
 	assert_share 24 42 "$1" in_main in_thread in_child
 	assert_adds_up 85 103 "$1"
@@ -37,7 +37,7 @@ test_instructions() {
 test_user_space_alone() {
 	clock=softpmi/source_type=1,event=0/
 	for event in cycles: instructions: $clock; do
-		[ "$event" = $clock ] || "$SOFTPMI" list hw | grep -q "^${event%:} " || continue
+		[ "$event" = "$clock" ] || "$SOFTPMI" list hw | grep -q "^${event%:} " || continue
 		for modifier in uk u; do
 			record --route module -e "$event$modifier" "$WORKLOADS/call_tree" "${ms}e-3"
 			assert_range 30 1e6 "$(event "$event$modifier" samples)" "samples of $event"
@@ -52,7 +52,7 @@ test_user_space_alone() {
 test_call_chains() {
 	event=cycles
 	"$SOFTPMI" list hw | grep -q '^cycles ' || event=softpmi/source_type=1,event=0/
-	record --route module -g -e $event "$WORKLOADS/call_tree" "${ms}e-3"
+	record --route module -g -e "$event" "$WORKLOADS/call_tree" "${ms}e-3"
 	# Samples in a node_ function, and those whose chain goes on to main().
 	"$SOFTPMI" script | awk '/^[^\t]/ { depth = 0 }
 		/^\t/ && !depth++ { nodes += node = $2 ~ /^node_/ }

@@ -48,5 +48,6 @@ toolchain_get() {
 	toolchain_dir=$cache/toolchains/$toolchain-$triplet
 	cache_fill "$toolchain_dir" toolchain_fetch
 	cross=$toolchain_dir/usr/bin/$cross
+	# shellcheck disable=SC2034 # for image.sh
 	[ "$user_suite" != "$toolchain" ] || user_cross=$cross
 }
