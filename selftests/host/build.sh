@@ -22,7 +22,7 @@ test_install_honours_prefix_and_destdir() {
 	cmp root/opt/p/include/softpmi.h "$TOP/uapi/softpmi.h"
 	for file in share/doc/softpmi/Documentation/testing.md share/man/man1/softpmi-top.1 \
 		share/bash-completion/completions/softpmi lib/udev/rules.d/60-softpmi.rules; do
-		test -s root/opt/p/$file
+		test -s "root/opt/p/$file"
 	done
 	assert_eq root/opt/p "$(echo root/*/*)" 'what was installed'
 }
