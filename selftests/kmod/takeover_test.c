@@ -155,7 +155,8 @@ TEST_F(takeover, an_ordinary_user_needs_the_permit)
 		ASSERT_EQ(0, definition_permit(fd, id, SOFTPMI_PERMIT_USER));
 
 	board_drop_root(-1);
-	EXPECT_EQ(self->possible ? EACCES : self->native,
+	/* Permission comes before the search for a counter. */
+	EXPECT_EQ(raw_type_is_owned() ? self->native : EACCES,
 		  counter_try(self->cycles));
 	self->cycles.exclude_kernel = 1;
 	EXPECT_EQ(self->possible, is_taken(self->cycles));
