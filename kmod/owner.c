@@ -70,7 +70,8 @@ static int owner_find_nearest(const struct cpumask *owners, int cpu)
 	unsigned int i, owner;
 
 	for (i = 0; i < ARRAY_SIZE(levels); i++) {
-		for_each_cpu_and(owner, owners, levels[i]) return owner;
+		for_each_cpu_and(owner, owners, levels[i])
+			return owner;
 	}
 	return cpu;
 }

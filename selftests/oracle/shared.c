@@ -255,8 +255,7 @@ static int shared_cpu_online(unsigned int cpu)
 {
 	struct shared_pmu *shared;
 
-	for_each_shared(shared)
-	{
+	for_each_shared(shared) {
 		if (!shared->scoped &&
 		    shared_pick(shared, &shared->owners, cpu, -1) < 0)
 			cpumask_set_cpu(cpu, &shared->owners);
@@ -269,8 +268,7 @@ static int shared_cpu_offline(unsigned int cpu)
 	struct shared_pmu *shared;
 	int heir;
 
-	for_each_shared(shared)
-	{
+	for_each_shared(shared) {
 		if (!cpumask_test_and_clear_cpu(cpu, &shared->owners))
 			continue;
 
@@ -316,8 +314,7 @@ int oracle_shared_init(void)
 	struct shared_pmu *shared;
 	int err;
 
-	for_each_shared(shared)
-	{
+	for_each_shared(shared) {
 		err = shared_register(shared);
 		if (err)
 			goto err_unregister;

@@ -76,20 +76,20 @@ test_stat_is_unchanged() {
 	module_unload softpmi
 	stat_rows >before
 	module_load softpmi
-	echo force >$SYSFS/takeover
+	echo force >"$SYSFS/takeover"
 	stat_rows >after
-	echo auto >$SYSFS/takeover
+	echo auto >"$SYSFS/takeover"
 	assert_grep '^counted,cycles' before
 	diff before after
 }
 
 test_off_leaves_the_named_event() {
-	echo off >$SYSFS/takeover
+	echo off >"$SYSFS/takeover"
 	status=0
 	perf record -e cycles true || status=$?
 	profile -e softpmi/hw_cycles/
-	echo auto >$SYSFS/takeover
-	[ $status -ne 0 ] || fail "cycles were sampled with takeover off"
+	echo auto >"$SYSFS/takeover"
+	[ "$status" -ne 0 ] || fail "cycles were sampled with takeover off"
 }
 
 ktap_main "$@"
