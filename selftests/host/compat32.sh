@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # The ioctls of both devices, called by a 32-bit program on a 64-bit kernel.
+# tier: ci
 
 . "$(dirname "$0")/../lib/ktap.sh"
 

@@ -1,6 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # A short, seeded run of each parser under libFuzzer, ASan and UBSan.
+# tier: ci
+
 . "$(dirname "$0")/../lib/ktap.sh"
 
 # fuzz TARGET RUNS

@@ -190,7 +190,10 @@ test_pid_used_twice() {
 		done' "$WORKLOADS/family"
 	analyse -s pid
 	assert_eq 2 "$("$SOFTPMI" script | grep -c 'COMM exec: family:100/100')"
-	assert_range 45e6 1e9 "$(periods cpu-clock | sort -n | head -n 1)" "the least weight"
+	# A thread's first sample is never early; a later one is, after a late one.
+	assert_range 45e6 1e9 "$("$SOFTPMI" script -G | awk '/COMM exec/ { run++ }
+		$5 == "cpu-clock:" && !seen[run, $2]++ { print $4 }' | sort -n | head -n 1)" \
+		"the least first weight"
 	assert_adds_up 75 100 cpu-clock
 }
 

@@ -50,7 +50,8 @@ test_kernel_warning_fails_a_command_that_succeeds() {
 		module_init(warn_init);
 		MODULE_LICENSE("GPL");
 	EOF
-	make -s -C "$("$SELFTESTS/setup" kdir arm64)" M="$PWD" modules
+	make -s -C "$("$SELFTESTS/setup" kdir arm64)" M="$PWD" \
+		ARCH=arm64 CROSS_COMPILE="$("$SELFTESTS/setup" cross arm64)" modules
 	# With the console silenced and the log cleared, the taint still shows.
 	run 125 "$VM" --put warn.ko -- 'dmesg -n 1; insmod warn.ko; dmesg -c >log; echo done'
 	assert_eq 'done' "$(cat out)"

@@ -5,6 +5,7 @@
 #
 # vm: --package nodejs
 # boards: arm64
+# tier: ci
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"

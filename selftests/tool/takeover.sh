@@ -3,6 +3,7 @@
 # Stock perf, with its usual arguments, on an Arm board whose PMU cannot interrupt.
 # vm: --icount --perf
 # boards: arm64 arm64-6.1
+# tier: ci
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
