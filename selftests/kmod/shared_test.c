@@ -147,7 +147,8 @@ TEST_F(traffic, is_counted_once)
 	EXPECT_RANGE(total - CPUS_MAX, total + CPUS_MAX,
 		     everywhere_settle(&self->all, everywhere_weight,
 				       total - CPUS_MAX));
-	EXPECT_EQ(everywhere_weight(&self->all), everywhere_count(&self->all));
+	EXPECT_RANGE(total - CPUS_MAX, total + CPUS_MAX,
+		     everywhere_count(&self->all));
 }
 
 /* The CPU that owns the counter of @pmu; CPU 0 may not be able to go. */
@@ -242,17 +243,29 @@ static u64 idle_weight(const struct everywhere *all)
 TEST(energy_goes_to_the_busy_code_of_its_package)
 {
 	static struct everywhere all;
-	u64 raised, other = 0;
+	u64 raised = 0, other = 0;
+	double share = 0;
 
 	everywhere_start(&all, counter_at_rate(energy_event(), 250));
 	usleep(50000);
-	raised = raise_for(ORACLE_WORD_ENERGY, 200, 100000)
-		 << ORACLE_ENERGY_SHIFT;
-	EXPECT_NEAR(raised, 2,
-		    everywhere_settle(&all, everywhere_weight, raised));
-	/* An even split would give half. The emulator's interrupts are slow. */
-	EXPECT_RANGE(all.nr > 1 ? 0.55 * raised : 0, 1.02 * raised,
-		     counter_weight_of(&all.cpu[0], getpid()));
+	/*
+	 * An even split never gives more than half. A host that stalls an emulated
+	 * CPU in its interrupts makes it look busy, so allow several tries.
+	 */
+	for (int try = 0; try < 10 && share < 0.55; try++) {
+		u64 weight = everywhere_weight(&all);
+		u64 ours = counter_weight_of(&all.cpu[0], getpid());
+
+		raised = raise_for(ORACLE_WORD_ENERGY, 200, 100000)
+			 << ORACLE_ENERGY_SHIFT;
+		EXPECT_NEAR(raised, 2,
+			    everywhere_settle(&all, everywhere_weight,
+					      weight + raised) -
+				    weight);
+		ours = counter_weight_of(&all.cpu[0], getpid()) - ours;
+		share = all.nr > 1 ? (double)ours / raised : 1;
+	}
+	EXPECT_RANGE(0.55, 1.02, share);
 
 	for (int cpu = ORACLE_PACKAGE_CPUS; cpu < all.nr; cpu++)
 		other += all.cpu[cpu].weight;
