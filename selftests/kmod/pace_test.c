@@ -129,7 +129,7 @@ TEST_F(pace, the_timer_backs_off_and_comes_back)
 	sleep(1);
 	/* It would be 4,000 at the pace before. */
 	EXPECT_RANGE(1, 400, board_stat("ticks") - ticks);
-	raised += work_for(100 * MS, 1);
+	raised += work_for(300 * MS, 1);
 	counter_stop(&self->counter);
 	EXPECT_NEAR(raised, 5, self->counter.weight);
 }

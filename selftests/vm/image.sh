@@ -17,7 +17,7 @@ image_board() {
 	board=$1
 	# shellcheck disable=SC2034 # for vm/run and selftests/run
 	toolchain='' user_suite='' shared='' kernel_configs='' coverage='' pmi_cpu='' \
-		serial=virtio-serial-pci board_tests='kmod/ tool/board' may_skip=''
+		qemu_threads='' serial=virtio-serial-pci board_tests='kmod/ tool/board' may_skip=''
 	# shellcheck source=selftests/vm/boards/arm64
 	. "$top/selftests/vm/boards/$board"
 	# Programs are built against the C library of their cross compiler, so
