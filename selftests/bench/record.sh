@@ -23,7 +23,8 @@ measure() {
 		"$WORKLOADS/call_tree" "$1" >&2 &
 	shift
 	HOME=$scratch command time -f '%U %S %M' -o usage "$@" -q -e cpu-clock \
-		-c $((1000000000 / RATE)) -g -p $! -- sh -c ': >go; : <finished' >&2 ||
+		-c $((1000000000 / RATE)) -g -p $! -o perf.data -- \
+		sh -c ': >go; : <finished' >&2 ||
 		{ kill $! && exit 1; }
 	rm finished
 	"$SOFTPMI" report -q -s comm --format json | jq -j '.events[0].samples, " "'
@@ -49,6 +50,7 @@ function row(name, ratio, detail, target, limit) {
 	printf "record, %s against perf\t%.3f (%s)\t<= %s\t%s\n", name, ratio,
 		detail, target, ratio <= limit ? "ok" : "MISS"
 }
+NF != 6 { exit 1 }
 {
 	row("peak memory", $3 / $6, $3 " / " $6 " KiB", "1/3", 1 / 3)
 	row("CPU time a sample", ($2 / $1) / ($5 / $4),
