@@ -38,8 +38,7 @@ void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
 {
 	budget->retry_at = max(budget->retry_at, budget->rest_until) +
-			   max_t(u64, READ_ONCE(softpmi_limits.interval_ns),
-				 softpmi_limit_price(cost_ns));
+			   softpmi_limit_tick_price(cost_ns);
 	return budget->retry_at;
 }
 

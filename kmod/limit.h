@@ -37,9 +37,16 @@ static inline u64 softpmi_limit_price(u32 cost_ns)
 	return (u64)(cost_ns / READ_ONCE(softpmi_limits.cpu_percent)) * 100;
 }
 
+/* The same for a whole tick, which also counts against the rate. */
+static inline u64 softpmi_limit_tick_price(u32 cost_ns)
+{
+	return max_t(u64, READ_ONCE(softpmi_limits.interval_ns),
+		     softpmi_limit_price(cost_ns));
+}
+
 /*
- * Charge this CPU's @budget for a tick that took @cost_ns, and return the time before
- * which that tick must not come again. Interrupts must be off.
+ * Charge this CPU's @budget for a tick that took @cost_ns, and return the time
+ * before which that tick must not come again. Interrupts must be off.
  *
  * All ticks of a CPU draw on one budget, so each waits for the debts of those
  * before it, and a thousand events interrupt no more than one may.
@@ -47,8 +54,7 @@ static inline u64 softpmi_limit_price(u32 cost_ns)
 static inline ktime_t softpmi_limit_charge(struct softpmi_budget *budget,
 					   ktime_t now, u32 cost_ns)
 {
-	u64 charge = max_t(u64, READ_ONCE(softpmi_limits.interval_ns),
-			   softpmi_limit_price(cost_ns));
+	u64 charge = softpmi_limit_tick_price(cost_ns);
 
 	if (unlikely(budget->paid_at > now))
 		softpmi_limit_overdraw(budget, now, cost_ns);
