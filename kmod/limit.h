@@ -30,6 +30,7 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
 void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
+u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns);
 
 /* The time in which a CPU earns @cost_ns. */
 static inline u64 softpmi_limit_price(u32 cost_ns)

@@ -404,6 +404,10 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->next += pause_ns;
 		tick->due += pause_ns;
 		tick->pauses_briefly = pause_ns < moment->mean_ns / PAUSE_BRIEF;
+		if (unlikely(moment->throttled)) {
+			now += softpmi_limit_respite(tick->paused_at, pause_ns);
+			tick->next = max(tick->next, now);
+		}
 	}
 
 	if (likely(!tick->firing))

@@ -189,19 +189,26 @@ TEST_F(pace, samples_that_cannot_be_written_are_counted)
 	EXPECT_NEAR(raised / 10, 5, self->counter.nr + dropped);
 }
 
-/* The longest time for which a busy loop of @ns did not run. */
-static u64 longest_stall(u64 ns)
+/* How a busy loop fared. */
+struct stalls {
+	u64 longest, total;
+};
+
+static struct stalls stalls_in(u64 ns)
 {
-	u64 start = work_clock(CLOCK_MONOTONIC), last = start, longest = 0;
+	u64 start = work_clock(CLOCK_MONOTONIC), last = start;
+	struct stalls stalls = {};
 
 	while (last - start < ns) {
 		u64 now = work_clock(CLOCK_MONOTONIC);
 
-		if (now - last > longest)
-			longest = now - last;
+		if (now - last > stalls.longest)
+			stalls.longest = now - last;
+		if (now - last > MS / 50)
+			stalls.total += now - last;
 		last = now;
 	}
-	return longest;
+	return stalls;
 }
 
 /* Each owes thousands of large samples on every tick, and all start at once. */
@@ -210,6 +217,7 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	struct perf_event_attr attr = counter_every(
 		counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK), 1);
 	u64 samples = board_stat("samples");
+	struct stalls stalls;
 	int leader = -1, fd;
 
 	attr.config2 = self->source.config2;
@@ -230,7 +238,9 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 					   MAP_SHARED, fd, 0));
 	}
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
-	EXPECT_GT(12 * MS, longest_stall(200 * MS));
+	stalls = stalls_in(200 * MS);
+	EXPECT_GT(12 * MS, stalls.longest);
+	EXPECT_GT(100 * MS, stalls.total);
 	EXPECT_LT(500, board_stat("samples") - samples);
 }
 
