@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* /dev/softpmi-clock: perf's own clock, as a dynamic POSIX clock. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/device.h>
 #include <linux/module.h>
 #include <linux/posix-clock.h>
@@ -21,6 +23,7 @@ struct clockdev {
 
 static struct clockdev *clockdev;
 static dev_t clockdev_number;
+static bool clockdev_has_node;
 
 static int clockdev_gettime(struct posix_clock *clock, struct timespec64 *ts)
 {
@@ -112,9 +115,9 @@ static int __init clockdev_add(void)
 /*
  * Given a device with a number, posix_clock_register() lets it be opened before
  * the clock has its owner and its device. Such a file takes no reference to either,
- * and drops both. So the clock's device has no number, and the node comes now.
+ * and drops both. So the clock's device has no number, and the node comes later.
  */
-static int __init clockdev_publish(void)
+static int __init clockdev_add_node(void)
 {
 	struct cdev *cdev = &clockdev->clock.cdev;
 	struct device *node;
@@ -152,14 +155,8 @@ int __init softpmi_clockdev_init(void)
 	if (err)
 		goto err_class;
 
-	err = clockdev_publish();
-	if (err)
-		goto err_clock;
-
 	return 0;
 
-err_clock:
-	posix_clock_unregister(&clockdev->clock);
 err_class:
 	class_unregister(&clockdev_class);
 err_region:
@@ -167,13 +164,30 @@ err_region:
 	return err;
 }
 
+/* Sampling needs no such node, so the module loads even without. */
+void __init softpmi_clockdev_publish(void)
+{
+	int err;
+
+	if (!IS_ENABLED(CONFIG_POSIX_TIMERS))
+		return;
+
+	err = clockdev_add_node();
+	if (err)
+		pr_warn("cannot create /dev/%s (error %d); load the module again to get it\n",
+			SOFTPMI_CLOCK_DEVICE_NAME, err);
+	clockdev_has_node = !err;
+}
+
 void softpmi_clockdev_exit(void)
 {
 	if (!IS_ENABLED(CONFIG_POSIX_TIMERS))
 		return;
 
-	device_destroy(&clockdev_class, clockdev_number);
-	cdev_del(&clockdev->clock.cdev);
+	if (clockdev_has_node) {
+		device_destroy(&clockdev_class, clockdev_number);
+		cdev_del(&clockdev->clock.cdev);
+	}
 	posix_clock_unregister(&clockdev->clock);
 	class_unregister(&clockdev_class);
 	unregister_chrdev_region(clockdev_number, 1);

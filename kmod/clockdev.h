@@ -3,6 +3,7 @@
 #define SOFTPMI_CLOCKDEV_H
 
 int softpmi_clockdev_init(void);
+void softpmi_clockdev_publish(void);
 void softpmi_clockdev_exit(void);
 
 #endif /* SOFTPMI_CLOCKDEV_H */

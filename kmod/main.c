@@ -40,6 +40,8 @@ static int __init softpmi_init(void)
 	if (err)
 		goto err_pmu;
 
+	/* An open file or event would outlive a load that failed from here on. */
+	softpmi_clockdev_publish();
 	softpmi_pmu_open();
 	return 0;
 
