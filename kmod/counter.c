@@ -3,6 +3,7 @@
  * The kernel counters behind a source. To create one, the caller must be allowed
  * CPU-wide events.
  */
+#include <linux/device.h>
 #include <linux/smp.h>
 
 #include "compat.h"
@@ -70,13 +71,38 @@ static bool event_is_plain_counter(const struct perf_event *event)
 	return !event->pmu->setup_aux;
 }
 
+/*
+ * A driver that is unbound takes its PMU from its events, under the mutex of their
+ * context. A CPU's context is never freed, but a driver may move an event to another.
+ */
+static struct perf_event_context *counter_lock(const struct perf_event *event)
+{
+	for (;;) {
+		struct perf_event_context *ctx = READ_ONCE(event->ctx);
+
+		mutex_lock(&ctx->mutex);
+		if (event->ctx == ctx)
+			return ctx;
+		mutex_unlock(&ctx->mutex);
+	}
+}
+
+/* The device of @event's PMU, or NULL. */
+static struct device *counter_get_device(const struct perf_event *event)
+{
+	struct perf_event_context *ctx = counter_lock(event);
+	struct device *dev = event->pmu ? get_device(event->pmu->dev) : NULL;
+
+	mutex_unlock(&ctx->mutex);
+	return dev;
+}
+
 /* Add to @traits what @event and its PMU show. */
 static int counter_learn(struct perf_event *event, int cpu,
 			 struct softpmi_traits *traits)
 {
 	const struct pmu *pmu = event->pmu;
 
-	/* A driver that is unbound takes its PMU from its events. */
 	if (!pmu)
 		return -ENOENT;
 
@@ -120,9 +146,7 @@ static struct perf_event *counter_create(const struct perf_event_attr *wanted,
 	if (IS_ERR(event))
 		return event;
 
-	/* A CPU's context is never freed, and its mutex keeps the PMU there. */
-	ctx = READ_ONCE(event->ctx);
-	mutex_lock(&ctx->mutex);
+	ctx = counter_lock(event);
 	err = counter_learn(event, cpu, traits);
 	mutex_unlock(&ctx->mutex);
 	if (err) {
@@ -193,8 +217,10 @@ static int counter_share(struct softpmi_counter *counter,
 			 struct perf_event *event, struct list_head *domains)
 {
 	struct perf_event_attr attr = event->attr;
-	int owner = softpmi_owner_find(event, counter->cpu);
+	struct device *dev = counter_get_device(event);
+	int owner = softpmi_owner_find(event, dev, counter->cpu);
 
+	put_device(dev);
 	if (owner != READ_ONCE(event->cpu)) {
 		perf_event_release_kernel(event);
 		if (owner < 0)

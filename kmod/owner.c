@@ -38,7 +38,7 @@ static int owner_read_file(const struct pmu *pmu, struct cpumask *owners)
 	char *page;
 	int err = 0;
 
-	if (!pmu || !pmu->dev)
+	if (!pmu)
 		return 0;
 
 	file = owner_find_file(pmu->attr_groups)	 ?:
@@ -76,20 +76,31 @@ static int owner_find_nearest(const struct cpumask *owners, int cpu)
 	return cpu;
 }
 
-/* @event was created for @cpu. Returns the CPU for it, or a negative errno. */
-int softpmi_owner_find(const struct perf_event *event, int cpu)
+/*
+ * @event was created for @cpu, and @dev is its PMU's device or NULL. Returns the
+ * CPU for it, or a negative errno.
+ */
+int softpmi_owner_find(const struct perf_event *event, struct device *dev,
+		       int cpu)
 {
 	int owner = READ_ONCE(event->cpu);
 	cpumask_var_t owners;
 
-	if (owner != cpu)
+	if (owner != cpu || !dev)
 		return owner;
 
 	if (!zalloc_cpumask_var(&owners, GFP_KERNEL))
 		return -ENOMEM;
 
+	/*
+	 * Unregistering clears event->pmu and then waits for this lock, so the
+	 * driver stays. The context's mutex would not do: RAPL's show() takes
+	 * cpu_hotplug_lock.
+	 */
+	device_lock(dev);
 	owner = owner_read_file(READ_ONCE(event->pmu), owners) ?:
 			owner_find_nearest(owners, cpu);
+	device_unlock(dev);
 	free_cpumask_var(owners);
 	return owner;
 }

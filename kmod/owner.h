@@ -4,6 +4,7 @@
 
 #include <linux/perf_event.h>
 
-int softpmi_owner_find(const struct perf_event *event, int cpu);
+int softpmi_owner_find(const struct perf_event *event, struct device *dev,
+		       int cpu);
 
 #endif /* SOFTPMI_OWNER_H */

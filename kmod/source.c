@@ -10,7 +10,8 @@
  *     permit_lock
  *       source_wq (flushed, or waited for)
  *         source_lock
- *           cpu_hotplug_lock, pmus_lock, a CPU context's mutex (the perf core's)
+ *           the device lock of a source's PMU
+ *             cpu_hotplug_lock, pmus_lock, a CPU context's mutex (the perf core's)
  *
  *   a context's mutex
  *     cpu_events_lock
