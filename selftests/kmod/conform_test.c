@@ -41,7 +41,7 @@ FIXTURE_SETUP(conform)
 
 	/* Where timers are coarse, a period must hold several of their steps. */
 	clock_getres(CLOCK_MONOTONIC, &step);
-	self->period = 500000 + 4 * (step.tv_nsec - 1);
+	self->period = 500 * US + 4 * (step.tv_nsec - 1);
 	self->counter.attr = counter_every(attr, self->period);
 	if (counter_try(self->counter.attr))
 		SKIP(return, "cycles cannot be sampled this way here");
@@ -292,4 +292,4 @@ TEST_F(conform, a_bpf_program_decides_what_is_written)
 	}
 }
 
-KMOD_TEST_MAIN
+KMOD_TIMED_TEST_MAIN

@@ -101,10 +101,10 @@ TEST_F(hardware, count_and_weights_agree_with_the_cpu_pmu)
 {
 	struct counter plain = { .attr = counter_plain(PERF_TYPE_HARDWARE,
 						       variant->config) };
-	struct counter ours = {
-		.attr = counter_at_rate(
-			counter_of(PERF_TYPE_HARDWARE, variant->config), 4000)
-	};
+	struct counter ours = { .attr = counter_at_rate(
+					counter_of(PERF_TYPE_HARDWARE,
+						   variant->config),
+					4 * KHZ) };
 	u64 before, truth, count;
 
 	ours.attr.config2 = NO_WINDOW;
@@ -172,4 +172,4 @@ TEST_F(wrap, loses_nothing_at_a_gigahertz)
 	EXPECT_EQ(raised, counter_stop(&counter));
 }
 
-KMOD_TEST_MAIN
+KMOD_TIMED_TEST_MAIN

@@ -39,17 +39,23 @@
 		     (wanted) * (1 + (percent) / 100.0), seen)
 
 /* The speed is measured before any case has an event that would distort it. */
-static inline int harness_main(int argc, char **argv)
+static inline int harness_main(int argc, char **argv, bool timed)
 {
 	board_require();
+	if (timed)
+		work_stretch_time();
 	work_turns(0);
 	return test_harness_run(argc, argv);
 }
 
-#define KMOD_TEST_MAIN                           \
-	int main(int argc, char **argv)          \
-	{                                        \
-		return harness_main(argc, argv); \
+#define KMOD_MAIN(timed)                                \
+	int main(int argc, char **argv)                 \
+	{                                               \
+		return harness_main(argc, argv, timed); \
 	}
+
+#define KMOD_TEST_MAIN KMOD_MAIN(false)
+/* For a program whose cases judge rates, or shares of time. */
+#define KMOD_TIMED_TEST_MAIN KMOD_MAIN(true)
 
 #endif /* SELFTESTS_KMOD_HARNESS_H */

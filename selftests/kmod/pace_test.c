@@ -40,7 +40,7 @@ FIXTURE_TEARDOWN_PARENT(pace)
 
 TEST_F(pace, a_frequency_is_samples_a_second)
 {
-	for (u64 hz = 1000; hz <= 8000; hz *= 8) {
+	for (u64 hz = KHZ; hz <= 8 * KHZ; hz *= 8) {
 		u64 throttled = board_stat("throttled");
 
 		self->counter.attr = counter_at_rate(self->source, hz);
@@ -55,7 +55,7 @@ TEST_F(pace, a_frequency_is_samples_a_second)
 
 TEST_F(pace, a_frequency_without_the_period)
 {
-	self->counter.attr = counter_at_rate(self->source, 4000);
+	self->counter.attr = counter_at_rate(self->source, 4 * KHZ);
 	self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_for(50 * MS, 1);
@@ -67,7 +67,7 @@ TEST_F(pace, a_child_inherits_the_frequency)
 {
 	pid_t child;
 
-	self->counter.attr = counter_at_rate(self->source, 4000);
+	self->counter.attr = counter_at_rate(self->source, 4 * KHZ);
 	self->counter.attr.inherit = 1;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, 0));
 	child = fork();
@@ -139,8 +139,8 @@ TEST_F(pace, max_rate_holds_and_shows)
 	u64 ticks = board_stat("ticks"), throttled = board_stat("throttled");
 	u64 raised;
 
-	ASSERT_EQ(0, board_write_number(MAX_RATE, 2000));
-	self->counter.attr = counter_at_rate(self->source, 20000);
+	ASSERT_EQ(0, board_write_number(MAX_RATE, 2 * KHZ));
+	self->counter.attr = counter_at_rate(self->source, 20 * KHZ);
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	raised = work_for(100 * MS, 1);
 	counter_stop(&self->counter);
@@ -151,10 +151,10 @@ TEST_F(pace, max_rate_holds_and_shows)
 
 TEST_F(pace, max_rate_is_for_all_events_together)
 {
-	struct perf_event_attr attr = counter_at_rate(self->source, 2000);
+	struct perf_event_attr attr = counter_at_rate(self->source, 2 * KHZ);
 	u64 ticks;
 
-	ASSERT_EQ(0, board_write_number(MAX_RATE, 2000));
+	ASSERT_EQ(0, board_write_number(MAX_RATE, 2 * KHZ));
 	for (int i = 0; i < 10; i++)
 		ASSERT_LE(0, counter_open(&attr, 0, -1, -1, 0));
 	ticks = board_stat("ticks");
@@ -251,7 +251,7 @@ TEST_F(pace, a_slow_source_gets_only_its_share_of_the_cpu)
 
 	ASSERT_EQ(0, board_write_number(MAX_CPU_PERCENT, 20));
 	self->source.config = ORACLE_EVENT_SLOW;
-	self->counter.attr = counter_at_rate(self->source, 10000);
+	self->counter.attr = counter_at_rate(self->source, 10 * KHZ);
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	handler = board_stat("handler_ns");
 	start = work_clock(CLOCK_MONOTONIC);
@@ -297,7 +297,7 @@ TEST(ticks_are_jittered_unless_told_not_to)
 {
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of_oracle(ORACLE_EVENT_WORD),
-					   2000) };
+					   2 * KHZ) };
 
 	for (int jitter = 0; jitter <= 1; jitter++) {
 		counter.attr.config2 = NO_WINDOW | (jitter ? 0 : NO_JITTER);
@@ -311,4 +311,4 @@ TEST(ticks_are_jittered_unless_told_not_to)
 	}
 }
 
-KMOD_TEST_MAIN
+KMOD_TIMED_TEST_MAIN

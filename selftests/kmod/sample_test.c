@@ -62,7 +62,7 @@ FIXTURE_VARIANT_ADD(sample, no_window){ NO_WINDOW };
 FIXTURE_SETUP(sample)
 {
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4 * KHZ);
 	self->counter.attr.config2 = variant->terms;
 }
 
@@ -159,7 +159,7 @@ TEST(a_kernel_sample_has_both_call_chains)
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of(PERF_TYPE_SOFTWARE,
 						      PERF_COUNT_SW_CPU_CLOCK),
-					   4000) };
+					   4 * KHZ) };
 	size_t in_kernel = 0, with_user = 0;
 
 	counter.attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -209,7 +209,7 @@ FIXTURE_SETUP(exclude)
 {
 	self->counter.attr = counter_at_rate(
 		counter_of(counter_pmu_type(variant->pmu), variant->config),
-		4000);
+		4 * KHZ);
 	self->counter.attr.config2 = variant->terms;
 	/* As perf sets them, and as a source without filters refuses them. */
 	self->counter.attr.exclude_guest = 1;
@@ -270,12 +270,12 @@ TEST(exclude_idle_leaves_the_idle_task_out)
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of(PERF_TYPE_SOFTWARE,
 						      PERF_COUNT_SW_CPU_CLOCK),
-					   1000) };
+					   KHZ) };
 
 	for (int exclude = 0; exclude <= 1; exclude++) {
 		counter.attr.exclude_idle = exclude;
 		ASSERT_EQ(0, counter_start(&counter, -1, 0));
-		usleep(50 * 1000);
+		usleep(50 * MS / NSEC_PER_USEC);
 		work_spin(10 * MS);
 		counter_stop(&counter);
 		EXPECT_EQ(!exclude, counter_weight_of(&counter, 0) > 0);
@@ -284,4 +284,4 @@ TEST(exclude_idle_leaves_the_idle_task_out)
 	}
 }
 
-KMOD_TEST_MAIN
+KMOD_TIMED_TEST_MAIN

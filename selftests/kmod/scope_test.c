@@ -10,7 +10,7 @@
 #include "kmod/harness.h"
 
 #define CGROUP "/sys/fs/cgroup/softpmi-test"
-#define SHARE 5000000ULL
+#define SHARE (5000000 * work_stretch)
 /* Long enough for a tick to take what is left. */
 #define TAIL (2 * MS)
 
@@ -100,7 +100,7 @@ FIXTURE_VARIANT_ADD(scope, threads){ true };
 FIXTURE_SETUP(scope)
 {
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 4 * KHZ);
 	self->counter.attr.config2 = NO_WINDOW;
 	self->other.shares = 3;
 	work_words();
@@ -173,7 +173,7 @@ TEST_F(cgroup, an_event_sees_its_members_alone)
 {
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of_oracle(ORACLE_EVENT_WORD),
-					   4000) };
+					   4 * KHZ) };
 	struct worker member = { .shares = 3 };
 
 	counter.attr.config2 = NO_WINDOW;
@@ -191,7 +191,7 @@ TEST(enable_on_exec_starts_at_the_exec)
 {
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of_oracle(ORACLE_EVENT_WORD),
-					   4000) };
+					   4 * KHZ) };
 	pid_t child;
 
 	counter.attr.config2 = NO_WINDOW;
@@ -216,7 +216,7 @@ TEST(short_lived_children_get_their_samples)
 	struct counter counter = { .attr = counter_at_rate(
 					   counter_of(PERF_TYPE_SOFTWARE,
 						      PERF_COUNT_SW_CPU_CLOCK),
-					   1000) };
+					   KHZ) };
 	size_t in_children = 0;
 
 	counter.attr.inherit = 1;
@@ -237,8 +237,9 @@ TEST(short_lived_children_get_their_samples)
 int main(int argc, char **argv)
 {
 	if (argc == 2 && !strcmp(argv[1], "--work")) {
+		work_stretch_time();
 		work_shares(1);
 		return 0;
 	}
-	return harness_main(argc, argv);
+	return harness_main(argc, argv, true);
 }

@@ -7,8 +7,6 @@
  */
 #include "kmod/harness.h"
 
-#define US NSEC_PER_USEC
-
 /* Three functions take turns of @ns, and raise the word at 9 : 1 : 0. */
 static u64 work_nine_one_zero(u64 total_ns, u64 ns)
 {
@@ -50,7 +48,7 @@ FIXTURE_SETUP(window)
 	if (!board_read_number(SOFTPMI_SYSFS "caps/windows"))
 		SKIP(return, "there are no high-resolution timers");
 	self->counter.attr =
-		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 8000);
+		counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 8 * KHZ);
 }
 
 FIXTURE_TEARDOWN(window)
@@ -75,7 +73,7 @@ TEST_F(window, without_one_the_profile_is_that_of_time)
 	u64 windows = board_stat("windows"), raised;
 
 	self->counter.attr.config2 = NO_WINDOW;
-	self->counter.attr.sample_freq = 2000;
+	self->counter.attr.sample_freq = 2 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	raised = work_nine_one_zero(100 * MS, 20 * US);
 	counter_settle(&self->counter, raised);
@@ -129,7 +127,7 @@ TEST_F(window, its_length_can_be_chosen)
 	size_t as_asked = 0;
 
 	self->counter.attr.config2 = SOFTPMI_TERM_PREP(window, 100 * US);
-	self->counter.attr.sample_freq = 2000;
+	self->counter.attr.sample_freq = 2 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_for(30 * MS, 1);
 	counter_stop(&self->counter);
@@ -152,9 +150,10 @@ TEST_F(window, sources_that_follow_time_have_none_unless_asked)
 
 		if (counter_try(counter_plain(source[0], source[1])))
 			continue;
-		self->counter.attr =
-			counter_at_rate(counter_of(source[0], source[1]), 4000);
-		self->counter.attr.config2 = asked ? 20 * US : 0;
+		self->counter.attr = counter_at_rate(
+			counter_of(source[0], source[1]), 4 * KHZ);
+		self->counter.attr.config2 =
+			asked ? SOFTPMI_TERM_PREP(window, 20 * US) : 0;
 		ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 		work_spin(10 * MS);
 		counter_stop(&self->counter);
@@ -171,7 +170,7 @@ TEST_F(window, its_own_interrupts_are_taken_out)
 				      ORACLE_EVENT_KERNEL)))
 		SKIP(return, "the CPU cannot count the kernel alone");
 	self->counter.attr.config = ORACLE_EVENT_KERNEL;
-	self->counter.attr.sample_freq = 4000;
+	self->counter.attr.sample_freq = 4 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_nine_one_zero(200 * MS, 100 * US);
 	counter_stop(&self->counter);
@@ -184,7 +183,7 @@ TEST_F(window, rare_events_still_get_a_profile)
 {
 	unsigned long turns = work_turns(2 * MS);
 
-	self->counter.attr.sample_freq = 4000;
+	self->counter.attr.sample_freq = 4 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	for (int i = 0; i < 100; i++) {
 		work_call(WORK_A, 1, 1);
@@ -202,7 +201,7 @@ TEST_F(window, idle_does_not_count_against_short_runs)
 	unsigned long turns = work_turns(20 * US);
 	u64 spoiled = board_stat("spoiled_windows");
 
-	self->counter.attr.sample_freq = 16000;
+	self->counter.attr.sample_freq = 16 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	for (int round = 0; round < 20; round++) {
 		for (int i = 0; i < 100; i++) {
@@ -273,7 +272,7 @@ FIXTURE_SETUP(group)
 		struct counter *member = &self->members[i];
 
 		member->attr =
-			counter_at_rate(counter_of_oracle(sources[i]), 4000);
+			counter_at_rate(counter_of_oracle(sources[i]), 4 * KHZ);
 		member->attr.config2 = variant->terms;
 		member->attr.disabled = !i;
 		ASSERT_EQ(0, counter_start_in(member, 0, -1,
@@ -291,9 +290,10 @@ static u64 work_three_words(u64 ns)
 {
 	u64 end = work_clock(CLOCK_THREAD_CPUTIME_ID) + ns, raised = 0;
 	volatile u64 *words = work_words();
+	u64 turns = 20000 * work_stretch;
 
-	for (; work_clock(CLOCK_THREAD_CPUTIME_ID) < end; raised += 20000) {
-		for (int i = 0; i < 20000; i++) {
+	for (; work_clock(CLOCK_THREAD_CPUTIME_ID) < end; raised += turns) {
+		for (u64 i = 0; i < turns; i++) {
 			words[0] += 1;
 			words[1] += 2;
 			words[2] += 3;
@@ -337,4 +337,4 @@ TEST_F(group, a_member_can_leave)
 	EXPECT_NEAR(100, 20, self->members[2].nr);
 }
 
-KMOD_TEST_MAIN
+KMOD_TIMED_TEST_MAIN

@@ -7,7 +7,19 @@
 #include "kmod/board.h"
 #include "kmod/work.h"
 
-#define WORK_CHUNK_NS (100 * NSEC_PER_USEC)
+#define WORK_CHUNK_NS (100 * US)
+
+u64 work_stretch = 1;
+
+void work_stretch_time(void)
+{
+	/* Divisors of 1,000. */
+	static const u64 factors[] = { 1, 2, 4, 8, 20 };
+	u64 cost = board_read_number(SOFTPMI_SYSFS "caps/irq_cost_ns");
+
+	for (size_t i = 0; i < ARRAY_SIZE(factors) && cost > 5 * US; i++)
+		work_stretch = factors[i];
+}
 
 /* The linker gives the bounds of a section whose name is an identifier. */
 #define WORK_SECTION(name)                                   \

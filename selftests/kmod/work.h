@@ -10,7 +10,20 @@
 
 #include "kmod/counter.h"
 
-#define MS NSEC_PER_MSEC
+/*
+ * The tests' units of time and rate. They are what they say, unless
+ * work_stretch_time() has found a kernel whose interrupts are dear.
+ */
+extern u64 work_stretch;
+#define US (work_stretch * NSEC_PER_USEC)
+#define MS (work_stretch * NSEC_PER_MSEC)
+#define KHZ (1000 / work_stretch)
+
+/*
+ * Slow the test down until an interrupt takes at most 5 US. With KASAN and lockdep
+ * it takes so long that ticks would be throttled, and would drown the work.
+ */
+void work_stretch_time(void);
 
 /* Three equal functions, which can be told apart by address. */
 enum work_function {

@@ -10,11 +10,11 @@
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT (7 * 24 * 3600)
 
-#define STRESS_TEST_MAIN                         \
-	int main(int argc, char **argv)          \
-	{                                        \
-		stress_init();                   \
-		return harness_main(argc, argv); \
+#define STRESS_TEST_MAIN                                \
+	int main(int argc, char **argv)                 \
+	{                                               \
+		stress_init();                          \
+		return harness_main(argc, argv, false); \
 	}
 
 #endif /* SELFTESTS_STRESS_HARNESS_H */
