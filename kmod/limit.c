@@ -4,14 +4,21 @@
  * is not exported, so these are all that keeps a CPU from drowning in ticks.
  */
 #include <linux/errno.h>
+#include <linux/hrtimer.h>
 #include <linux/kernel.h>
 
 #include "limit.h"
+#include "stats.h"
 
 #define RATE_DEFAULT 25000
 #define RATE_MAX 100000
 #define CPU_PERCENT_DEFAULT 25
 #define CPU_PERCENT_MAX 50
+
+#define LATE_FIRST_NS (100 * NSEC_PER_USEC)
+#define LATE_MAX_NS (NSEC_PER_SEC / 2)
+/* Ticks keep being late while one in this many is. */
+#define LATE_MEMORY 2
 
 struct softpmi_limits softpmi_limits __read_mostly = {
 	.rate = RATE_DEFAULT,
@@ -43,10 +50,41 @@ ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
 }
 
 /*
+ * Charge for the time since a tick was @due. A sample can cost far more once the
+ * tick is over, as when the perf core wakes each event on its ring, and that shows
+ * only as the next tick's lateness. The charge starts small and grows while ticks
+ * keep being late, so that one stall of a virtual CPU costs no samples.
+ */
+void softpmi_limit_late(struct softpmi_budget *budget, ktime_t now, ktime_t due)
+{
+	s64 late_ns = now - max(due, budget->late_at) - hrtimer_resolution;
+	unsigned long seq = __this_cpu_read(softpmi_stats.ticks);
+	u64 most = LATE_FIRST_NS;
+	u32 cost_ns;
+
+	if (seq - budget->late_seq <= LATE_MEMORY)
+		most += 4ULL * budget->late_ns;
+	if (late_ns <= 0)
+		return;
+
+	budget->late_at = now;
+	budget->late_seq = seq;
+	budget->late_ns = min3((u64)late_ns, most, (u64)LATE_MAX_NS);
+
+	/* The rest that this buys will hide the next tick's share. */
+	cost_ns = 2 * budget->late_ns;
+	if (budget->paid_at > now)
+		softpmi_limit_overdraw(budget, now, cost_ns);
+	budget->paid_at =
+		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
+		softpmi_limit_price(cost_ns);
+}
+
+/*
  * How long a throttled tick must let its task run after a pause. A crowd of events
  * makes a context switch dear. Where their samples wake a thread that preempts the
  * task, as on PREEMPT_RT, each switch would earn the next sample and the task would
- * never run. So while this CPU turns ticks away, a pause is priced as their cost.
+ * hardly run. So while this CPU turns ticks away, a pause is priced as their cost.
  */
 u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns)
 {

@@ -20,6 +20,11 @@ struct softpmi_budget {
 	ktime_t paid_at; /* when all ticks so far will have been paid for */
 	ktime_t rest_until; /* it is far overdrawn: no tick may sample before */
 	ktime_t retry_at; /* the last place given to a tick that came too soon */
+
+	/* The last tick that came late. */
+	ktime_t late_at;
+	u32 late_ns; /* what it was charged for that */
+	unsigned long late_seq; /* its number among this CPU's ticks */
 };
 
 extern struct softpmi_limits softpmi_limits;
@@ -30,6 +35,8 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
 void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
+void softpmi_limit_late(struct softpmi_budget *budget, ktime_t now,
+			ktime_t due);
 u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns);
 
 /* The time in which a CPU earns @cost_ns. */

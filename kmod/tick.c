@@ -223,16 +223,22 @@ static void tick_advance(struct softpmi_tick *tick,
 			 struct softpmi_budget *budget, u32 cost_ns)
 {
 	struct softpmi_moment *moment = &tick->moment;
-	ktime_t earliest = softpmi_limit_charge(budget, moment->now, cost_ns);
-	u32 mean_ns = moment->mean_ns, jitter_ns;
+	u32 mean_ns = moment->mean_ns, jitter_ns, interval_ns;
+	ktime_t earliest;
 
 	/* Intervals spread over a whole mean make each phase independent. */
 	jitter_ns = tick_random(tick, mean_ns);
-	tick->due += tick->nojitter ? mean_ns : mean_ns / 2 + jitter_ns;
+	interval_ns = tick->nojitter ? mean_ns : mean_ns / 2 + jitter_ns;
+	tick->due += interval_ns;
+	earliest = softpmi_limit_charge(budget, moment->now, cost_ns);
 
 	/* A late tick is not made up for by a volley. */
-	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns))
+	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns)) {
+		softpmi_limit_late(budget, moment->now,
+				   tick->due - interval_ns + tick->expected_ns);
+		earliest = budget->paid_at;
 		tick->due = moment->now + max(2 * cost_ns, mean_ns / 2);
+	}
 
 	if (unlikely(tick->due < earliest)) {
 		moment->throttled = true;
@@ -407,6 +413,7 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		if (unlikely(moment->throttled)) {
 			now += softpmi_limit_respite(tick->paused_at, pause_ns);
 			tick->next = max(tick->next, now);
+			tick->due = max(tick->due, now);
 		}
 	}
 

@@ -4,6 +4,8 @@
  *
  * vm: --icount
  */
+#include <sys/utsname.h>
+
 #include "kmod/harness.h"
 
 #define MAX_RATE SOFTPMI_SYSFS "max_rate"
@@ -240,8 +242,48 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
 	stalls = stalls_in(200 * MS);
 	EXPECT_GT(12 * MS, stalls.longest);
-	EXPECT_GT(100 * MS, stalls.total);
+	/* Under lockdep, the core's wake-ups alone take half of the time. */
+	EXPECT_GT((work_stretch > 1 ? 190 : 100) * MS, stalls.total);
 	EXPECT_LT(500, board_stat("samples") - samples);
+}
+
+/* After each tick the perf core takes far longer to look for readers to wake. */
+TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
+{
+	struct perf_event_attr attr = counter_at_rate(
+		counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
+		20 * KHZ);
+	u64 throttled = board_stat("throttled");
+	u64 samples = board_stat("samples");
+	struct utsname kernel;
+	struct stalls stalls;
+	int leader;
+
+	attr.config2 = self->source.config2;
+	attr.wakeup_events = 1;
+	attr.disabled = 1;
+	leader = counter_open(&attr, 0, -1, -1, 0);
+	ASSERT_NE(MAP_FAILED, mmap(NULL, 2 * getpagesize(), PROT_READ,
+				   MAP_SHARED, leader, 0));
+	/* A few sample with the leader. The rest only share its ring. */
+	for (int i = 1; i < 300; i++) {
+		int fd;
+
+		attr.disabled = i >= 8;
+		fd = counter_open(&attr, 0, -1, attr.disabled ? -1 : leader, 0);
+		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader));
+	}
+	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
+	stalls = stalls_in(100 * MS);
+	EXPECT_LT(samples, board_stat("samples"));
+
+	/* There the waking is a thread's work, and the scheduler's to limit. */
+	ASSERT_EQ(0, uname(&kernel));
+	if (strstr(kernel.version, "PREEMPT_RT"))
+		return;
+	EXPECT_GT(12 * MS, stalls.longest);
+	EXPECT_GT(50 * MS, stalls.total);
+	EXPECT_LT(throttled, board_stat("throttled"));
 }
 
 /* Each read takes 200 us, so the ticks asked for would leave no time at all. */
