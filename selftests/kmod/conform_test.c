@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What users of perf_event_open() expect of any sampling event. Each case runs on
- * a real PMI and on softpmi, with the same assertions.
+ * a real PMI and on softpmi, with the same assertions. Where there are no counters,
+ * cpu-clock stands in for the PMI.
  *
  * vm: --icount --pmi
  */
@@ -35,9 +36,15 @@ FIXTURE_VARIANT_ADD(conform, softpmi){ true };
 FIXTURE_SETUP(conform)
 {
 	struct perf_event_attr attr =
-		(variant->module ? counter_of : counter_plain)(
-			PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+		counter_plain(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 	struct timespec step;
+
+	/* A machine without counters has a clock, which counts about as fast. */
+	if (counter_try(attr))
+		attr = counter_plain(PERF_TYPE_SOFTWARE,
+				     PERF_COUNT_SW_CPU_CLOCK);
+	if (variant->module)
+		attr = counter_of(attr.type, attr.config);
 
 	/* Where timers are coarse, a period must hold several of their steps. */
 	clock_getres(CLOCK_MONOTONIC, &step);

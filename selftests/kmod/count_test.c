@@ -162,7 +162,7 @@ TEST_F(wrap, loses_nothing_at_a_gigahertz)
 	counter.attr.config2 = NO_WINDOW;
 	ASSERT_EQ(0, counter_start(&counter, -1, 0));
 	while (raised < 5 * NSEC_PER_SEC) {
-		raised += work_call(WORK_A, 100 * MS, 1);
+		raised += work_call(WORK_A, NSEC_PER_SEC / 10, 1);
 		usleep(100 * 1000);
 	}
 	if (variant->freq) {

@@ -75,7 +75,7 @@ TEST_F(sample, names_its_task_time_and_place)
 	u64 last = work_clock(CLOCK_MONOTONIC), samples = board_stat("samples");
 
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	work_for(20 * MS, 1);
+	work_call(WORK_A, 1, work_turns(20 * MS));
 	counter_stop(&self->counter);
 	ASSERT_LT(40, self->counter.nr);
 	for_each_sample(sample, &self->counter) {

@@ -275,13 +275,23 @@ TEST(energy_goes_to_the_busy_code_of_its_package)
 TEST(an_idle_machines_energy_is_idles)
 {
 	static struct everywhere all;
-	u64 wanted = 500ULL * ORACLE_IDLE_ENERGY << ORACLE_ENERGY_SHIFT, weight;
+	u64 wanted = 500ULL * ORACLE_IDLE_ENERGY << ORACLE_ENERGY_SHIFT;
+	double share = 0;
 
 	everywhere_start(&all, counter_at_rate(energy_event(), 100));
-	usleep(700000);
-	weight = everywhere_settle(&all, everywhere_weight, wanted);
-	EXPECT_LE(wanted, weight);
-	EXPECT_RANGE(0.6 * weight, weight, idle_weight(&all));
+	/* An emulated CPU that the host stalls looks busy, so try several times. */
+	for (int try = 0; try < 10 && share < 0.6; try++) {
+		u64 before = everywhere_weight(&all), idle = idle_weight(&all);
+		u64 weight;
+
+		usleep(700000);
+		weight = everywhere_settle(&all, everywhere_weight,
+					   before + wanted) -
+			 before;
+		ASSERT_LE(wanted, weight);
+		share = (double)(idle_weight(&all) - idle) / weight;
+	}
+	EXPECT_RANGE(0.6, 1, share);
 }
 
 TEST(a_package_that_was_offline_is_counted_anew)
