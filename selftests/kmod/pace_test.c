@@ -297,11 +297,11 @@ TEST_F(pace, a_slow_source_gets_only_its_share_of_the_cpu)
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	handler = board_stat("handler_ns");
 	start = work_clock(CLOCK_MONOTONIC);
-	work_call(WORK_A, 1, work_turns(40 * MS));
+	work_call(WORK_A, 1, work_turns(200 * MS));
 	took = work_clock(CLOCK_MONOTONIC) - start;
 	handler = board_stat("handler_ns") - handler;
 	counter_stop(&self->counter);
-	EXPECT_RANGE(5, 27, 100 - 100.0 * 40 * MS / took);
+	EXPECT_RANGE(5, 27, 100 - 100.0 * 200 * MS / took);
 	EXPECT_RANGE(5, 27, 100.0 * handler / took);
 	EXPECT_LT(throttled, board_stat("throttled"));
 	EXPECT_LT(5, self->counter.nr);
