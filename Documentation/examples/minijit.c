@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * A complete JIT whose code has names in a profile, for x86-64 and arm64.
+ * A complete JIT whose code has names in a profile, for x86-64, arm64 and RISC-V.
  *
  *	cc -O2 minijit.c -o minijit
  *	softpmi record -e cycles ./minijit 100000000 '+3 *5' '^7 *3 +1'
@@ -68,7 +68,7 @@ static uint64_t program_interpret(const struct program *program, uint64_t value)
 	return value;
 }
 
-/* Append the low @size bytes of @bits. Both machines are little-endian. */
+/* Append the low @size bytes of @bits. All three machines are little-endian. */
 static inline void code_put(struct code *code, uint32_t bits, size_t size)
 {
 	memcpy(code->bytes + code->size, &bits, size);
@@ -120,6 +120,31 @@ static void code_generate(struct code *code, const struct program *program)
 	/* b.ne to the start */
 	code_put(code, 0x54000001 | (-(code->size / 4) & 0x7ffff) << 5, 4);
 	code_put(code, 0xd65f03c0, 4); /* ret */
+}
+#elif defined(__riscv) && __riscv_xlen == 64
+#define MACHINE EM_RISCV
+
+static void code_generate(struct code *code, const struct program *program)
+{
+	for (int i = 0; i < program->nr; i++) {
+		const struct step *step = &program->steps[i];
+		uint32_t operand = step->operand;
+
+		code_put(code, 0x000002b7 | operand << 12, 4); /* lui t0 */
+		code_put(code, 0x00c2d293, 4); /* srli t0, t0, 12 */
+		if (step->op == '+')
+			code_put(code, 0x00550533, 4); /* add a0, a0, t0 */
+		else if (step->op == '*')
+			code_put(code, 0x02550533, 4); /* mul a0, a0, t0 */
+		else
+			code_put(code, 0x00554533, 4); /* xor a0, a0, t0 */
+	}
+	code_put(code, 0xfff58593, 4); /* addi a1, a1, -1 */
+	code_put(code, 0x00058663, 4); /* beqz a1, to the ret */
+	code_put(code, 0x00000297, 4); /* auipc t0, 0 */
+	/* jr to the start, from t0 */
+	code_put(code, 0x00028067 | (uint32_t)(4 - code->size) << 20, 4);
+	code_put(code, 0x00008067, 4); /* ret */
 }
 #else
 #define MACHINE EM_NONE
