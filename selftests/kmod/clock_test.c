@@ -135,8 +135,10 @@ TEST_F(stamps, also_in_a_time_namespace)
 	softpmi_clock_now();
 	if (unshare(CLONE_NEWTIME))
 		SKIP(return, "there are no time namespaces");
-	ASSERT_EQ(0, board_write("/proc/self/timens_offsets",
-				 "monotonic 5000 999999999\nboottime -1 5\n"));
+	ASSERT_EQ(0,
+		  board_write(
+			  "/proc/self/timens_offsets",
+			  "monotonic 5000 999999999\nboottime -1 999000005\n"));
 	child = fork();
 	if (!child) {
 		EXPECT_LT(outside + 5000 * NSEC_PER_SEC,

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * What users of perf_event_open() expect of any sampling event. Each case runs on
- * a real PMI and on softpmi, with the same assertions. Where there are no counters,
- * cpu-clock stands in for the PMI.
+ * a real PMI and on softpmi, with the same assertions.
  *
  * vm: --icount --pmi
  */
@@ -40,7 +39,7 @@ FIXTURE_SETUP(conform)
 	struct timespec step;
 
 	/* A machine without counters has a clock, which counts about as fast. */
-	if (counter_try(attr))
+	if (variant->module && counter_try(attr))
 		attr = counter_plain(PERF_TYPE_SOFTWARE,
 				     PERF_COUNT_SW_CPU_CLOCK);
 	if (variant->module)

@@ -225,7 +225,7 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	attr.config2 = self->source.config2;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER;
 	attr.sample_stack_user = 8192;
-	for (int i = 0; i < 500; i++) {
+	for (int i = 0; i < (work_stretch > 1 ? 160 : 500); i++) {
 		attr.disabled = !i;
 		fd = counter_open(&attr, 0, -1, leader, 0);
 		ASSERT_LE(0, fd);

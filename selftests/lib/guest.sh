@@ -28,6 +28,41 @@ module_unload() {
 	done
 }
 
+has_counter() {
+	"$SOFTPMI" list hw | grep -q "^$1 "
+}
+
+# needs_counter NAME...: skips unless the CPU has these generic events.
+needs_counter() {
+	for counter; do
+		has_counter "$counter" || skip "there is no counter of $counter"
+	done
+}
+
+cycles_interrupt() {
+	"$SOFTPMI" record -q --route pmi -e cycles -o - true >/dev/null 2>&1
+}
+
+needs_pmi() {
+	cycles_interrupt || skip 'there is no PMI'
+}
+
+# Whether they can count user or kernel code alone. If not, the group route has no total.
+counters_filter() {
+	"$SOFTPMI" record -q --route group -e cycles:u -o - true 2>/dev/null |
+		"$SOFTPMI" report -i - --format json 2>&1 | grep -q '"count": [0-9]'
+}
+
+needs_filter() {
+	counters_filter || skip 'the counters cannot tell user from kernel'
+}
+
+# The board that softpmi is for.
+needs_counters_without_pmi() {
+	needs_counter cycles instructions
+	! cycles_interrupt || skip 'the counters can interrupt'
+}
+
 # as_user 'COMMAND': runs it as an ordinary user.
 as_user() {
 	su -s /bin/sh nobody -c "PATH='$PATH'; $1"

@@ -62,6 +62,7 @@ FIXTURE_SETUP(fault)
 		SKIP(return, "there is no fault injection with a stack filter");
 	knobs_set(FAILSLAB);
 	knobs_set(FAIL_PAGES);
+	knob_set(FAIL_PAGES, "min-order", 0);
 	self->nth_fd = open("/proc/thread-self/fail-nth", O_RDWR);
 	ASSERT_LE(0, self->nth_fd);
 }
@@ -110,6 +111,25 @@ static int fail_each(int fd, int (*set_up)(void), int (*undo)(int), u32 stride)
 	}
 }
 
+/*
+ * The same, for a call that is quick. The debugging code's allocations count too,
+ * and vary, so one sweep can step over some of the module's.
+ */
+static int fail_each_often(int fd, int (*set_up)(void))
+{
+	int most = 0;
+
+	for (int sweep = 0; sweep < 10 && (most < 3 || stress_is_long());
+	     sweep++) {
+		int refused = fail_each(fd, set_up, close, 1);
+
+		if (refused < 0)
+			return refused;
+		most = refused > most ? refused : most;
+	}
+	return most;
+}
+
 static struct perf_event_attr attr;
 static int cpu;
 
@@ -123,7 +143,7 @@ TEST_F(fault, in_opening_an_event)
 	attr = counter_at_rate(counter_of_oracle(ORACLE_EVENT_WORD), 100);
 	attr.inherit = 1;
 	cpu = -1;
-	EXPECT_LE(3, fail_each(self->nth_fd, event_open, close, 1));
+	EXPECT_LE(3, fail_each_often(self->nth_fd, event_open));
 }
 
 TEST_F(fault, in_taking_an_event_over)
@@ -132,7 +152,7 @@ TEST_F(fault, in_taking_an_event_over)
 					     PERF_COUNT_HW_CPU_CYCLES),
 			       100);
 	cpu = 1;
-	EXPECT_LE(3, fail_each(self->nth_fd, event_open, close, 1));
+	EXPECT_LE(3, fail_each_often(self->nth_fd, event_open));
 }
 
 TEST_F(fault, in_opening_a_shared_counter)
@@ -141,7 +161,7 @@ TEST_F(fault, in_opening_a_shared_counter)
 					  ORACLE_DDR_EVENT),
 			       100);
 	cpu = 1;
-	EXPECT_LE(3, fail_each(self->nth_fd, event_open, close, 1));
+	EXPECT_LE(3, fail_each_often(self->nth_fd, event_open));
 }
 
 /* Returns the file that owns the definition. */
@@ -169,7 +189,7 @@ static int source_define(void)
 TEST_F(fault, in_defining_a_source)
 {
 	attr = counter_plain(counter_pmu_type("oracle"), ORACLE_EVENT_WORD);
-	EXPECT_LE(3, fail_each(self->nth_fd, source_define, close, 1));
+	EXPECT_LE(3, fail_each_often(self->nth_fd, source_define));
 }
 
 static int module_load(void)

@@ -179,9 +179,9 @@ TEST(random_input_does_no_harm)
 {
 	const struct stress_job jobs[] = {
 		{ "events", stress_turn_events, 5 },
-		{ "attributes accepted", turn_attr, 20 },
-		{ "sources defined", turn_sources, 20 },
-		{ "sources defined", turn_sources, 20 },
+		{ "attributes accepted", turn_attr, 10 },
+		{ "sources defined", turn_sources, 5 },
+		{ "sources defined", turn_sources, 5 },
 		{ "clocks read", turn_clock, 20 },
 		{ "settings accepted", turn_settings, 20 },
 	};

@@ -2,12 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi doctor" on a board without a PMI: each fix that it names must work.
 # vm: --icount
-# boards: arm64 arm64-6.1
+# boards: arm64 arm64-6.1 riscv64
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
 
 sysfs=/sys/bus/event_source/devices/softpmi
+
+ktap_setup() {
+	needs_counters_without_pmi
+}
 
 # Loads the module afresh, and puts the settings back when the case ends.
 start() {
@@ -53,6 +57,7 @@ test_with_the_module() {
 }
 
 test_interrupts_are_tried() {
+	needs_filter
 	start
 	module_load oracle_pmu
 	problems ''
@@ -75,6 +80,7 @@ test_ordinary_user_is_led_to_the_module_route() {
 }
 
 test_user_who_may_do_nothing() {
+	needs_filter
 	start
 	sysctl -qw kernel.perf_event_paranoid=3
 	problems paranoid as_user
@@ -87,8 +93,13 @@ test_wrong_settings_are_put_right() {
 	echo off >"$sysfs"/takeover
 	sysctl -qw kernel.perf_event_max_sample_rate=1000
 	rm /dev/softpmi
-	problems 'sample-rate device takeover'
-	for id in sample-rate device takeover; do
+	# Only Arm's events can be taken over.
+	case $(uname -m) in
+	a*) wrong='sample-rate device takeover' ;;
+	*) wrong='sample-rate device' ;;
+	esac
+	problems "$wrong"
+	for id in $wrong; do
 		fix "$id"
 	done
 	problems ''

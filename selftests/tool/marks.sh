@@ -10,6 +10,10 @@
 
 ROUNDS=4
 
+ktap_setup() {
+	needs_counter cycles
+}
+
 record() {
 	"$SOFTPMI" record -e cycles -F 2000 "$@"
 }
@@ -109,6 +113,10 @@ test_a_command_in_another_pid_namespace() {
 }
 
 test_the_example_jit_is_named_by_time() {
+	case $(uname -m) in
+	x86_64 | aarch64 | riscv64) ;;
+	*) skip 'the example has no back end for this machine' ;;
+	esac
 	module_load softpmi
 	for clock in realtime perf; do
 		record -k "$clock" "$WORKLOADS/minijit" 3000000 '+3 *5' '^6 +1' >results

@@ -10,8 +10,7 @@
 sysfs=/sys/bus/event_source/devices/softpmi
 
 ktap_setup() {
-	dmesg | grep -Eq 'sampling( events|/filtering is) not supported' ||
-		skip "needs a PMU that cannot interrupt"
+	needs_counters_without_pmi
 }
 
 inherits_reads() {
@@ -38,7 +37,7 @@ test_group_route() {
 	for name in cycles:u instructions:u; do
 		assert_eq group "$(event "$name" route)"
 		assert_share 25 40 "$name" in_main in_thread in_child
-		assert_adds_up 95 100 "$name"
+		! counters_filter || assert_adds_up 95 100 "$name"
 	done
 	if inherits_reads; then
 		assert_no_grep warning err
@@ -57,6 +56,7 @@ test_running_process() {
 }
 
 test_events_share_a_tick() {
+	needs_filter
 	module_load softpmi
 	ticks=$(cat "$sysfs"/stats/ticks)
 	record -B -e cycles:u,instructions:u,softpmi/hw_instructions/ "$WORKLOADS/family" 20
@@ -86,7 +86,7 @@ test_fixed_period() {
 	for route in module group; do
 		record -B --route "$route" -e cycles:u -c 500000 "$WORKLOADS/family" 10
 		assert_eq 500000 "$(periods cycles:u | sort -u)" "the periods on $route"
-		assert_adds_up 90 100 cycles:u
+		! counters_filter || assert_adds_up 90 100 cycles:u
 	done
 }
 
@@ -110,8 +110,8 @@ test_loss_is_not_charged() {
 
 test_no_free_counter() {
 	module_load softpmi oracle_pmu
-	run 1 "$SOFTPMI" record -e "$(seq 0 4 | sed 's|.*|oracle/event=&/|' | xargs | tr ' ' ,)" touch ran
-	assert_grep 'oracle/event=4/: no free counter' err
+	run 1 "$SOFTPMI" record -e "$(printf 'oracle/event=%d/,' 0 1 3 4)oracle/event=5/" touch ran
+	assert_grep 'oracle/event=5/: no free counter' err
 	[ ! -e ran ] || fail "the command ran"
 }
 
@@ -134,6 +134,7 @@ test_default_clock() {
 }
 
 test_ordinary_user() {
+	needs_filter
 	module_load softpmi
 	paranoid=/proc/sys/kernel/perf_event_paranoid
 	level=$(cat "$paranoid")
@@ -164,7 +165,7 @@ test_ordinary_user() {
 }
 
 test_list() {
-	module_unload softpmi
+	module_unload softpmi oracle_pmu
 	run 0 "$SOFTPMI" list hw
 	assert_grep '^cycles +group ' out
 	module_load softpmi

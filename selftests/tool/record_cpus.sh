@@ -18,7 +18,8 @@ awk_samples() {
 }
 
 ktap_setup() {
-	[ -w $online ] || skip "needs a CPU that can go offline"
+	{ [ $last -ge 1 ] && [ -w $online ]; } || skip "needs a CPU that can go offline"
+	needs_counter cycles
 	module_load softpmi
 }
 

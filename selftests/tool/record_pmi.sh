@@ -11,6 +11,7 @@
 sysfs=/sys/bus/event_source/devices/softpmi
 
 ktap_setup() {
+	needs_pmi
 	module_load softpmi
 }
 

@@ -12,6 +12,7 @@ last=$(($(nproc) - 1))
 
 ktap_setup() {
 	[ $last -ge 1 ] || skip "needs two CPUs"
+	needs_counter cycles
 	module_load softpmi
 }
 

@@ -7,6 +7,10 @@
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
 
+ktap_setup() {
+	needs_counter cycles instructions
+}
+
 # profile OPTION...: records, and leaves the JSON in "out" and warnings in "err".
 profile() {
 	module_load softpmi
@@ -21,7 +25,7 @@ field() {
 
 # Under --icount, an instruction takes exactly one cycle.
 test_ratio_and_total() {
-	profile -e cycles,instructions
+	profile --route module -e cycles,instructions
 	assert_no_grep 'time profile' err
 	assert_range 0.9 1.1 "$(field ipc '"name": "cycles"')" "IPC"
 	assert_range 0.7 1.3 "$(field ipc '"symbol": "descend"')" "a function's IPC"

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi source", and how "softpmi record" uses sources, permits and takeover.
 # vm: --icount
-# boards: arm64 arm64-6.1
+# boards: arm64 arm64-6.1 riscv64
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
@@ -37,6 +37,7 @@ user_route() {
 }
 
 test_add_list_record_remove() {
+	needs_counter cycles instructions
 	start
 	run 0 "$SOFTPMI" source add word oracle/event=0/ --scale 0.5 --unit 'fur "longs"'
 	assert_eq '0.5 fur "longs"' "$(cat "$sysfs"/events/word.scale) $(cat "$sysfs"/events/word.unit)"
@@ -73,6 +74,7 @@ test_scale_and_unit_come_from_sysfs() {
 }
 
 test_refusals() {
+	needs_counter cycles instructions
 	start
 	run 0 "$SOFTPMI" source add taken cycles
 	while IFS='|' read -r status text args; do
@@ -123,6 +125,8 @@ follow_advice() {
 }
 
 test_permit_opens_the_module_route() {
+	needs_filter
+	needs_counters_without_pmi
 	start 2
 	user_route group cycles/name=mine/
 	assert_grep "'softpmi source permit cycles:u'" err
@@ -161,6 +165,8 @@ user_outcome() {
 }
 
 test_permit_gives_no_more_than_the_paranoid_level() {
+	needs_filter
+	needs_counters_without_pmi
 	start
 	for route in group module; do
 		while read -r now wanted; do
@@ -227,6 +233,7 @@ test_record_defines_what_it_needs() {
 }
 
 test_takeover_is_not_taken_for_an_interrupt() {
+	needs_counters_without_pmi
 	start
 	run 1 "$SOFTPMI" record --route pmi -e cycles true
 	assert_grep 'cannot interrupt' err
@@ -238,6 +245,7 @@ test_takeover_is_not_taken_for_an_interrupt() {
 }
 
 test_interrupt_that_never_comes() {
+	needs_filter
 	start
 	# The first counts by itself; the second is quiet until the work starts.
 	for name in oracle_mute/event=2/ oracle_mute/event=0/; do

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi top" on counters that cannot interrupt. host/top.sh has the terminal.
 # vm: --icount
-# boards: arm64 arm64-6.1
+# boards: arm64 arm64-6.1 riscv64
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"
@@ -15,6 +15,7 @@ picture() {
 }
 
 test_events_side_by_side() {
+	needs_counters_without_pmi
 	module_load softpmi oracle_pmu
 	word=0
 	picture -e cycles,oracle/event=0/,oracle/event=4/
