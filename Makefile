@@ -126,8 +126,10 @@ kselftest_install: tools
 demo:
 	@BUILD=$(out) selftests/demo
 
+# Where both are asked for, the guests' tests run once: in the matrix.
 test:
-	@BUILD=$(out) selftests/run $(TESTS)
+	@BUILD=$(out) selftests/run \
+		$(or $(TESTS),$(if $(filter test-matrix,$(MAKECMDGOALS)),host unit))
 
 test-matrix:
 	@BUILD=$(out) selftests/matrix $(BOARDS)

@@ -34,11 +34,12 @@ alone() {
 			exec env -i PATH=/bin chroot . /bin/sh -c \"\$0\"' '$command'"
 }
 
-# passes LEAST: every listed program has passed or skipped, and LEAST cases passed.
+# passes LEAST [START]: each program whose name has that start ran and did not fail,
+# and at least LEAST cases passed.
 passes() {
-	cp out /tmp/ks-$(basename $PWD).out
+	grep -B 6 '^# not ok' out || :
 	assert_no_grep '^(# )?not ok|Bail out' out
-	assert_eq "$(wc -l <"$SHARED/root/kselftest/kselftest-list.txt")" \
+	assert_eq "$(grep -c "^softpmi/${2-}" "$SHARED/root/kselftest/kselftest-list.txt")" \
 		"$(grep -c '^ok [0-9]* selftests: softpmi/' out)" 'the programs that ran'
 	passed=$(grep '^# ok ' out | grep -cv '# SKIP')
 	note "$passed cases passed"
@@ -47,18 +48,18 @@ passes() {
 
 test_without_a_pmi() {
 	alone /kselftest/run_kselftest.sh --icount
-	passes 200
+	passes 250
 }
 
 test_with_a_pmi() {
 	alone /kselftest/run_kselftest.sh --icount --pmi
-	passes 200
+	passes 250
 }
 
-# The board's own collection, which is linked with its C library.
+# That board's own collection. The matrix runs the module's part of it.
 test_without_counters() {
-	run 0 "$VM" --board x86_64 --icount -- /kselftest/run_kselftest.sh
-	passes 200
+	run 0 "$VM" --board x86_64 --icount -- '/kselftest/run_kselftest.sh -c softpmi/tool'
+	passes 10 tool
 }
 
 test_a_program_that_cannot_run_exits_with_4() {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: call_tree SECONDS
+ * Usage: call_tree SECONDS [RARITY]
  *
  * Spends that much CPU time in 256 functions that call each other at random,
- * up to 16 deep, and in the C library and the kernel below them.
+ * up to 16 deep, and in the C library and the kernel below them. One descent in
+ * RARITY, a power of two that is 4 by default, makes a system call.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +12,8 @@
 #include <time.h>
 
 #define MAX_DEPTH 16
+
+static unsigned int rarity_mask = 3;
 
 static unsigned int descend(unsigned int state, int depth);
 
@@ -41,7 +44,7 @@ static unsigned int descend(unsigned int state, int depth)
 
 	if (depth)
 		return nodes[state >> 24](state, depth);
-	if (state >> 16 & 3)
+	if (state >> 16 & rarity_mask)
 		return state + snprintf(text, sizeof(text), "%u", state);
 	return state + stat("/proc/self/exe", &st);
 }
@@ -51,6 +54,8 @@ int main(int argc, char **argv)
 	double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
 	unsigned int state = 1;
 
+	if (argc > 2)
+		rarity_mask = atoi(argv[2]) - 1;
 	while (clock() < seconds * CLOCKS_PER_SEC)
 		for (int i = 0; i < 1000; i++)
 			state = descend(state, MAX_DEPTH) + i;
