@@ -250,6 +250,34 @@ TEST_F(window, a_task_switch_moves_no_weight_to_the_other_task)
 	EXPECT_NEAR(raised, 10, counter_weight_of(&self->counter, gettid()));
 }
 
+/* The long window opens first, and must not lengthen the short one. */
+TEST_F(window, members_of_a_group_keep_their_own_lengths)
+{
+	struct counter members[2] = {};
+
+	for (int i = 0; i < 2; i++) {
+		members[i].attr = self->counter.attr;
+		members[i].attr.sample_freq = KHZ;
+		members[i].attr.config2 =
+			SOFTPMI_TERM_PREP(window, (i ? 20 : 200) * US);
+		members[i].attr.disabled = !i;
+		ASSERT_EQ(0, counter_start_in(&members[i], 0, -1,
+					      i ? members[0].fd : -1, 0));
+	}
+	ASSERT_EQ(0, ioctl(members[0].fd, PERF_EVENT_IOC_ENABLE, 0));
+	work_for(60 * MS, 1);
+	for (int i = 0; i < 2; i++) {
+		u64 asked = (i ? 20 : 200) * US;
+		size_t as_asked = 0;
+
+		counter_stop(&members[i]);
+		for_each_sample(sample, &members[i])
+			as_asked += sample->window >= asked * 3 / 4 &&
+				    sample->window <= asked * 3 / 2;
+		EXPECT_RANGE(40, 75, as_asked);
+	}
+}
+
 FIXTURE(group)
 {
 	struct counter members[3];

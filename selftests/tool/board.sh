@@ -22,9 +22,9 @@ ktap_setup() {
 # Three tasks each work for as long, in a function of their own.
 family_check() {
 	needs_counter "$1"
-	record --route module -F $hz -e "$1" "$WORKLOADS/family" "$ms"
+	record --route module -F "$hz" -e "$1" "$WORKLOADS/family" "$ms"
 	assert_eq module "$(event "$1" route)"
-	assert_share $least_share 42 "$1" in_main in_thread in_child
+	assert_share "$least_share" 42 "$1" in_main in_thread in_child
 	assert_adds_up 85 103 "$1"
 }
 
@@ -41,8 +41,8 @@ test_user_space_alone() {
 	for event in cycles: instructions: $clock; do
 		[ "$event" = "$clock" ] || has_counter "${event%:}" || continue
 		for modifier in uk u; do
-			record --route module -F $hz -e "$event$modifier" \
-				"$WORKLOADS/call_tree" "${ms}e-3" $rarity
+			record --route module -F "$hz" -e "$event$modifier" \
+				"$WORKLOADS/call_tree" "${ms}e-3" "$rarity"
 			assert_range 30 1e6 "$(event "$event$modifier" samples)" "samples of $event"
 			case $modifier in
 			u) assert_no_grep kernel.kallsyms report.json ;;
@@ -55,7 +55,7 @@ test_user_space_alone() {
 test_call_chains() {
 	event=cycles
 	has_counter cycles || event=softpmi/source_type=1,event=0/
-	record --route module -F $hz -g -e "$event" "$WORKLOADS/call_tree" "${ms}e-3" $rarity
+	record --route module -F "$hz" -g -e "$event" "$WORKLOADS/call_tree" "${ms}e-3" "$rarity"
 	# Samples in a node_ function, and those whose chain goes on to main().
 	"$SOFTPMI" script | awk '/^[^\t]/ { depth = 0 }
 		/^\t/ && !depth++ { nodes += node = $2 ~ /^node_/ }
