@@ -7,11 +7,10 @@
  *   pmus_srcu (read, in event_init)
  *     catalog_lock
  *       sysfs
- *     permit_lock
- *       source_wq (flushed, or waited for)
- *         source_lock
- *           the device lock of a source's PMU
- *             cpu_hotplug_lock, pmus_lock, a CPU context's mutex (the perf core's)
+ *     source_wq (flushed, or waited for)
+ *       source_lock
+ *         the device lock of a source's PMU
+ *           cpu_hotplug_lock, pmus_lock, a CPU context's mutex (the perf core's)
  *
  *   a context's mutex
  *     cpu_events_lock
@@ -24,33 +23,54 @@
  *
  * Linux 5.10 waits for pmus_srcu under pmus_lock when it unregisters a PMU. That
  * inverts this order, as it does the order of the core's own software events.
+ * So does powercap's RAPL, which unregisters under cpu_hotplug_lock, as it does for
+ * any reader of its cpumask file.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/cpuhotplug.h>
 #include <linux/mutex.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "source.h"
 
 #define SOURCES_MAX 64
 
-/* Opens by permit get this part of the time, and can save up this much. */
+/* Calibration by permit gets this part of the time, and can save up this much. */
 #define PERMIT_DUTY 4
 #define PERMIT_BURST_NS (2LL * NSEC_PER_SEC)
-
-static DEFINE_MUTEX(permit_lock);
-static ktime_t permit_paid_at;
 
 static DEFINE_MUTEX(source_lock);
 static LIST_HEAD(sources);
 static unsigned int nr_sources;
+static ktime_t permit_paid_at;
 static struct workqueue_struct *source_wq;
 static int source_cpuhp;
 
+/*
+ * Calibration spins on its CPU at high priority, so ordinary users get only a share
+ * of the time for it. Past that they make do with the figures from loading: to wait
+ * here, under pmus_srcu, would hold up whoever unregisters a PMU.
+ */
+static void source_calibrate(struct softpmi_counter *counter, bool by_permit)
+{
+	ktime_t start = ktime_get();
+
+	if (by_permit && start < permit_paid_at)
+		return;
+
+	softpmi_calibrate_counter(counter);
+	counter->calibrated = true;
+	if (by_permit)
+		permit_paid_at =
+			max_t(s64, permit_paid_at, start - PERMIT_BURST_NS) +
+			min_t(s64, ktime_get() - start, NSEC_PER_SEC) *
+				PERMIT_DUTY;
+}
+
 /* Make the source ready for events on @cpu. */
-static int source_prepare_cpu(struct softpmi_source *source, int cpu)
+static int source_prepare_cpu(struct softpmi_source *source, int cpu,
+			      bool by_permit)
 {
 	struct softpmi_counter *counter = per_cpu_ptr(source->counters, cpu);
 	int err;
@@ -66,20 +86,18 @@ static int source_prepare_cpu(struct softpmi_source *source, int cpu)
 	}
 	if (!source->traits.pmu[0])
 		source->traits = counter->traits;
-	if (source->windowed && !counter->calibrated) {
-		softpmi_calibrate_counter(counter);
-		counter->calibrated = true;
-	}
+	if (source->windowed && !counter->calibrated)
+		source_calibrate(counter, by_permit);
 	return 0;
 }
 
 /* It is enough that some CPUs have the counter, as one kind of core may. */
-static int source_prepare_all(struct softpmi_source *source)
+static int source_prepare_all(struct softpmi_source *source, bool by_permit)
 {
 	int cpu, err, result = -ENODEV;
 
 	for_each_online_cpu(cpu) {
-		err = source_prepare_cpu(source, cpu);
+		err = source_prepare_cpu(source, cpu, by_permit);
 		if (err && err != -ENOENT && err != -ENODEV)
 			return err;
 		if (result && err != -ENODEV)
@@ -198,8 +216,8 @@ static int source_take(void *data)
 	source->users++;
 	++*source_users_on(source, cpu);
 	source->windowed |= request->windowed;
-	err = cpu < 0 ? source_prepare_all(source) :
-			source_prepare_cpu(source, cpu);
+	err = cpu < 0 ? source_prepare_all(source, request->by_permit) :
+			source_prepare_cpu(source, cpu, request->by_permit);
 	err = err ?: softpmi_request_accept(request, &source->traits);
 	if (err)
 		source_put_locked(source, cpu);
@@ -210,38 +228,11 @@ out:
 	return err;
 }
 
-/*
- * A new source is calibrated on every CPU, at high priority. So ordinary users
- * take turns and pay for the time, and nobody else waits for more than one.
- */
-static int source_take_by_permit(struct softpmi_request *request)
-{
-	ktime_t start, end;
-	int err = -EINTR;
-
-	if (mutex_lock_killable(&permit_lock))
-		return err;
-
-	while ((start = ktime_get()) < permit_paid_at) {
-		if (fatal_signal_pending(current))
-			goto out;
-		schedule_timeout_killable(1);
-	}
-
-	err = softpmi_source_call(source_take, request);
-	end = ktime_get();
-	permit_paid_at = max_t(s64, permit_paid_at, start - PERMIT_BURST_NS) +
-			 min_t(s64, end - start, NSEC_PER_SEC) * PERMIT_DUTY;
-out:
-	mutex_unlock(&permit_lock);
-	return err;
-}
-
 /* Find or create request->source, and take a reference. */
 int softpmi_source_get(struct softpmi_request *request)
 {
 	if (request->by_permit)
-		return source_take_by_permit(request);
+		return softpmi_source_call(source_take, request);
 
 	/* Counters that closed events still hold must not cause EBUSY. */
 	flush_workqueue(source_wq);
@@ -271,7 +262,7 @@ static void source_revive(struct work_struct *work)
 	list_for_each_entry(source, &sources, node) {
 		for_each_online_cpu(cpu) {
 			if (source_is_used_on(source, cpu) &&
-			    source_prepare_cpu(source, cpu) == -EBUSY)
+			    source_prepare_cpu(source, cpu, false) == -EBUSY)
 				pr_warn_ratelimited(
 					"no free counter on CPU %d, which will not be sampled\n",
 					cpu);
