@@ -6,19 +6,20 @@
 #include <linux/errno.h>
 #include <linux/hrtimer.h>
 #include <linux/kernel.h>
+#include <linux/smp.h>
 
 #include "limit.h"
 #include "stats.h"
 
 #define RATE_DEFAULT 25000
-#define RATE_MAX 100000
 #define CPU_PERCENT_DEFAULT 25
 #define CPU_PERCENT_MAX 50
 
 #define LATE_FIRST_NS (100 * NSEC_PER_USEC)
 #define LATE_MAX_NS (NSEC_PER_SEC / 2)
-/* Ticks keep being late while one in this many is. */
-#define LATE_MEMORY 2
+/* Lateness is forgotten after more than this many ticks and timer interrupts. */
+#define LATE_TICKS 2
+#define LATE_IRQS 3
 
 struct softpmi_limits softpmi_limits __read_mostly = {
 	.rate = RATE_DEFAULT,
@@ -50,29 +51,40 @@ ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
 }
 
 /*
- * Charge for the time since a tick was @due. A sample can cost far more once the
- * tick is over, as when the perf core wakes each event on its ring, and that shows
- * only as the next tick's lateness. The charge starts small and grows while ticks
- * keep being late, so that one stall of a virtual CPU costs no samples.
+ * Charge for the time since a tick was @due; @irq numbers this timer interrupt. A
+ * sample can cost far more once its tick is over, as when the perf core wakes each
+ * event on its ring, and that shows only as the next tick's lateness. The charge
+ * starts small and grows while ticks keep being late, so that one stall of a virtual
+ * CPU costs no samples.
  */
-void softpmi_limit_late(struct softpmi_budget *budget, ktime_t now, ktime_t due)
+void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq)
 {
+	struct softpmi_budget *budget = this_cpu_ptr(&softpmi_budget);
 	s64 late_ns = now - max(due, budget->late_at) - hrtimer_resolution;
-	unsigned long seq = __this_cpu_read(softpmi_stats.ticks);
-	u64 most = LATE_FIRST_NS;
+	unsigned int tick = __this_cpu_read(softpmi_stats.ticks);
+	unsigned int irqs = irq - budget->late_irq;
+	bool same_stall = due < budget->late_at;
 	u32 cost_ns;
 
-	if (seq - budget->late_seq <= LATE_MEMORY)
-		most += 4ULL * budget->late_ns;
 	if (late_ns <= 0)
 		return;
 
+	/* Without high-resolution timers, all interrupts have one number. */
+	if (!same_stall && tick - budget->late_tick > LATE_TICKS &&
+	    (!irqs || irqs > LATE_IRQS))
+		budget->late_ns = 0;
+	cost_ns = min3((u64)late_ns, 4ULL * budget->late_ns + LATE_FIRST_NS,
+		       (u64)LATE_MAX_NS);
+
+	/* A tick behind the first pays only for that, and must not hide the stall. */
+	if (!same_stall || cost_ns > budget->late_ns)
+		budget->late_ns = cost_ns;
 	budget->late_at = now;
-	budget->late_seq = seq;
-	budget->late_ns = min3((u64)late_ns, most, (u64)LATE_MAX_NS);
+	budget->late_tick = tick;
+	budget->late_irq = irq;
 
 	/* The rest that this buys will hide the next tick's share. */
-	cost_ns = 2 * budget->late_ns;
+	cost_ns *= 2;
 	if (budget->paid_at > now)
 		softpmi_limit_overdraw(budget, now, cost_ns);
 	budget->paid_at =
@@ -95,13 +107,20 @@ u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns)
 		min_t(s64, pause_ns, SOFTPMI_LIMIT_BURST_NS));
 }
 
+/* Debts at the old limits could take hours to pay. */
+static void limit_forgive(void *unused)
+{
+	*this_cpu_ptr(&softpmi_budget) = (struct softpmi_budget){};
+}
+
 int softpmi_limit_set_rate(unsigned int rate)
 {
-	if (!rate || rate > RATE_MAX)
+	if (!rate || rate > SOFTPMI_LIMIT_RATE_MAX)
 		return -EINVAL;
 
 	WRITE_ONCE(softpmi_limits.rate, rate);
 	WRITE_ONCE(softpmi_limits.interval_ns, NSEC_PER_SEC / rate);
+	on_each_cpu(limit_forgive, NULL, 1);
 	return 0;
 }
 
@@ -111,5 +130,6 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent)
 		return -EINVAL;
 
 	WRITE_ONCE(softpmi_limits.cpu_percent, cpu_percent);
+	on_each_cpu(limit_forgive, NULL, 1);
 	return 0;
 }

@@ -6,6 +6,9 @@
 #include <linux/ktime.h>
 #include <linux/percpu.h>
 
+#define SOFTPMI_LIMIT_RATE_MAX 100000
+#define SOFTPMI_LIMIT_INTERVAL_MIN_NS (NSEC_PER_SEC / SOFTPMI_LIMIT_RATE_MAX)
+
 /* How much unused budget a CPU can save up. */
 #define SOFTPMI_LIMIT_BURST_NS (4 * NSEC_PER_MSEC)
 
@@ -24,7 +27,7 @@ struct softpmi_budget {
 	/* The last tick that came late. */
 	ktime_t late_at;
 	u32 late_ns; /* what it was charged for that */
-	unsigned long late_seq; /* its number among this CPU's ticks */
+	unsigned int late_tick, late_irq; /* its number, and its interrupt's */
 };
 
 extern struct softpmi_limits softpmi_limits;
@@ -35,8 +38,7 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
 void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
-void softpmi_limit_late(struct softpmi_budget *budget, ktime_t now,
-			ktime_t due);
+void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq);
 u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns);
 
 /* The time in which a CPU earns @cost_ns. */

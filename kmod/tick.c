@@ -28,6 +28,8 @@
 
 /* A pause is brief if this many fit in an interval. */
 #define PAUSE_BRIEF 8
+/* The most by which pauses put off one throttled tick. */
+#define RESPITE_MAX_NS (64 * NSEC_PER_MSEC)
 
 /* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
 #define COST_EVERY 32
@@ -218,27 +220,28 @@ static u32 tick_cost(struct softpmi_tick *tick, u32 samples)
 	       tick->moment.irqs * tick->cal.irq_cost_ns;
 }
 
+static void tick_throttle(struct softpmi_tick *tick)
+{
+	tick->moment.throttled = true;
+	tick->respite_ns = 0;
+	softpmi_stats_add(throttled, 1);
+}
+
 /* Set the time of the next tick, within this CPU's budget. */
 static void tick_advance(struct softpmi_tick *tick,
 			 struct softpmi_budget *budget, u32 cost_ns)
 {
 	struct softpmi_moment *moment = &tick->moment;
-	u32 mean_ns = moment->mean_ns, jitter_ns, interval_ns;
-	ktime_t earliest;
+	ktime_t earliest = softpmi_limit_charge(budget, moment->now, cost_ns);
+	u32 mean_ns = moment->mean_ns, jitter_ns;
 
 	/* Intervals spread over a whole mean make each phase independent. */
 	jitter_ns = tick_random(tick, mean_ns);
-	interval_ns = tick->nojitter ? mean_ns : mean_ns / 2 + jitter_ns;
-	tick->due += interval_ns;
-	earliest = softpmi_limit_charge(budget, moment->now, cost_ns);
+	tick->due += tick->nojitter ? mean_ns : mean_ns / 2 + jitter_ns;
 
 	/* A late tick is not made up for by a volley. */
-	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns)) {
-		softpmi_limit_late(budget, moment->now,
-				   tick->due - interval_ns + tick->expected_ns);
-		earliest = budget->paid_at;
+	if (unlikely(tick->due < moment->now + 2 * (s64)cost_ns))
 		tick->due = moment->now + max(2 * cost_ns, mean_ns / 2);
-	}
 
 	if (unlikely(tick->due < earliest)) {
 		moment->throttled = true;
@@ -249,7 +252,7 @@ static void tick_advance(struct softpmi_tick *tick,
 			tick->due += tick_random(tick, moment->mean_ns / 2);
 	}
 	if (unlikely(moment->throttled))
-		softpmi_stats_add(throttled, 1);
+		tick_throttle(tick);
 }
 
 /* The CPU must rest: try again later. */
@@ -267,8 +270,7 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 	moment->irqs = 0;
 
 	tick_plan(tick);
-	moment->throttled = true;
-	softpmi_stats_add(throttled, 1);
+	tick_throttle(tick);
 	tick->due = softpmi_limit_retry(budget, cost_ns);
 	return tick->due;
 }
@@ -335,6 +337,18 @@ static ktime_t tick_step(struct softpmi_tick *tick, ktime_t now)
 	return tick_sample(tick, idle);
 }
 
+/* Lateness counts once it has swallowed an interval that was asked for. */
+static noinline void tick_note_late(struct softpmi_tick *tick, ktime_t now)
+{
+	u32 interval_ns = tick->moment.throttled ?
+				  READ_ONCE(softpmi_limits.interval_ns) :
+				  tick->moment.mean_ns;
+
+	if (now - tick->next > interval_ns)
+		softpmi_limit_late(now, tick->next,
+				   compat_timer_irq_seq(&tick->timer));
+}
+
 static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 {
 	struct softpmi_tick *tick =
@@ -350,6 +364,8 @@ static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 	/* It is early if it ran on while the tick was paused. */
 	now = ktime_get();
 	if (likely(now >= tick->next)) {
+		if (unlikely(now - tick->next > SOFTPMI_LIMIT_INTERVAL_MIN_NS))
+			tick_note_late(tick, now);
 		tick->firing = true;
 		tick->next = tick_step(tick, now);
 		tick->firing = false;
@@ -377,6 +393,22 @@ static void tick_arm(struct softpmi_tick *tick)
 	hrtimer_start(timer, tick->next, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
+/* Let the task run before a throttled tick, but do not put that off for ever. */
+static noinline void tick_respite(struct softpmi_tick *tick, ktime_t now,
+				  s64 pause_ns)
+{
+	s64 more_ns = now + softpmi_limit_respite(tick->paused_at, pause_ns) -
+		      max(tick->next, now);
+
+	more_ns = clamp_t(s64, more_ns, 0, RESPITE_MAX_NS - tick->respite_ns);
+	if (!more_ns)
+		return;
+
+	tick->respite_ns += more_ns;
+	tick->next = max(tick->next, now) + more_ns;
+	tick->due = tick->next;
+}
+
 /* @sampler has started to run. With @afresh its period is new. */
 void softpmi_tick_join(struct softpmi_tick *tick,
 		       struct softpmi_sampler *sampler, bool afresh)
@@ -402,7 +434,10 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->next = now + (tick->nojitter ?
 					    moment->mean_ns :
 					    tick_random(tick, moment->mean_ns));
-		tick->next = max(tick->next, softpmi_limit_earliest());
+		if (tick->next < softpmi_limit_earliest()) {
+			tick->next = softpmi_limit_earliest();
+			tick_throttle(tick);
+		}
 		tick->due = tick->next;
 	} else {
 		s64 pause_ns = now - tick->paused_at;
@@ -410,11 +445,8 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->next += pause_ns;
 		tick->due += pause_ns;
 		tick->pauses_briefly = pause_ns < moment->mean_ns / PAUSE_BRIEF;
-		if (unlikely(moment->throttled)) {
-			now += softpmi_limit_respite(tick->paused_at, pause_ns);
-			tick->next = max(tick->next, now);
-			tick->due = max(tick->due, now);
-		}
+		if (unlikely(moment->throttled))
+			tick_respite(tick, now, pause_ns);
 	}
 
 	if (likely(!tick->firing))

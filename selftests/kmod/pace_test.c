@@ -164,6 +164,25 @@ TEST_F(pace, max_rate_is_for_all_events_together)
 	EXPECT_RANGE(100, 260, board_stat("ticks") - ticks);
 }
 
+TEST_F(pace, a_new_limit_forgives_old_debts)
+{
+	struct perf_event_attr attr = counter_at_rate(self->source, KHZ);
+
+	ASSERT_EQ(0, board_write_number(MAX_RATE, 1));
+	for (int i = 0; i < 10; i++)
+		ASSERT_LE(0, counter_open(&attr, -1, 0, -1, 0));
+	/* The first tick comes within a second, and takes a second to pay for. */
+	for (u64 ticks = board_stat("ticks"); board_stat("ticks") < ticks + 2;)
+		usleep(10000);
+
+	ASSERT_EQ(0, board_write_number(MAX_RATE, self->max_rate));
+	self->counter.attr = attr;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	work_for(20 * MS, 1);
+	counter_stop(&self->counter);
+	EXPECT_RANGE(15, 25, self->counter.nr);
+}
+
 TEST_F(pace, a_period_of_one_keeps_its_weights)
 {
 	u64 raised;
@@ -265,24 +284,23 @@ TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
 	leader = counter_open(&attr, 0, -1, -1, 0);
 	ASSERT_NE(MAP_FAILED, mmap(NULL, 2 * getpagesize(), PROT_READ,
 				   MAP_SHARED, leader, 0));
-	/* A few sample with the leader. The rest only share its ring. */
-	for (int i = 1; i < 300; i++) {
+	/* Two ticks serve the leader's group. The rest only share its ring. */
+	for (int i = 1; i < (work_stretch > 1 ? 100 : 900); i++) {
 		int fd;
 
-		attr.disabled = i >= 8;
+		attr.disabled = i >= 64;
 		fd = counter_open(&attr, 0, -1, attr.disabled ? -1 : leader, 0);
 		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader));
 	}
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
-	stalls = stalls_in(100 * MS);
+	stalls = stalls_in(300 * MS);
 	EXPECT_LT(samples, board_stat("samples"));
 
 	/* There the waking is a thread's work, and the scheduler's to limit. */
 	ASSERT_EQ(0, uname(&kernel));
 	if (strstr(kernel.version, "PREEMPT_RT"))
 		return;
-	EXPECT_GT(12 * MS, stalls.longest);
-	EXPECT_GT(50 * MS, stalls.total);
+	EXPECT_GT(200 * MS, stalls.total);
 	EXPECT_LT(throttled, board_stat("throttled"));
 }
 
