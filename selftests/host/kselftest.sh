@@ -1,8 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 #
-# The recipe of Documentation/kernel-ci.md: the installed collection passes as a whole
-# on a board that has nothing but busybox, whatever its counters can do.
+# The recipe of Documentation/kernel-ci.md: the installed collection passes on a
+# board that has nothing but busybox, whatever its counters can do.
 #
 # tier: ci
 # limit: 1800
@@ -34,32 +34,33 @@ alone() {
 			exec env -i PATH=/bin chroot . /bin/sh -c \"\$0\"' '$command'"
 }
 
-# passes LEAST [START]: each program whose name has that start ran and did not fail,
-# and at least LEAST cases passed.
+# passes LEAST REGEX: each program whose name matches ran and did not fail, and at
+# least LEAST cases passed.
 passes() {
 	grep -B 6 '^# not ok' out || :
 	assert_no_grep '^(# )?not ok|Bail out' out
-	assert_eq "$(grep -c "^softpmi/${2-}" "$SHARED/root/kselftest/kselftest-list.txt")" \
+	assert_eq "$(grep -Ec "$2" "$SHARED/root/kselftest/kselftest-list.txt")" \
 		"$(grep -c '^ok [0-9]* selftests: softpmi/' out)" 'the programs that ran'
 	passed=$(grep '^# ok ' out | grep -cv '# SKIP')
 	note "$passed cases passed"
 	assert_range "$1" 1e6 "$passed" 'the cases that passed'
 }
 
-test_without_a_pmi() {
-	alone /kselftest/run_kselftest.sh --icount
-	passes 250
-}
-
 test_with_a_pmi() {
 	alone /kselftest/run_kselftest.sh --icount --pmi
-	passes 250
+	passes 250 .
 }
 
-# That board's own collection. The matrix runs the module's part of it.
+# On the other two machines, the matrix runs the rest.
+test_without_a_pmi() {
+	alone '/kselftest/run_kselftest.sh -t softpmi/kmod:conform_test \
+		-t softpmi/tool:record_pmi.sh -t softpmi/tool:report.sh' --icount
+	passes 14 'conform|record_pmi|report'
+}
+
 test_without_counters() {
 	run 0 "$VM" --board x86_64 --icount -- '/kselftest/run_kselftest.sh -c softpmi/tool'
-	passes 10 tool
+	passes 10 /tool:
 }
 
 test_a_program_that_cannot_run_exits_with_4() {

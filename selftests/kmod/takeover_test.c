@@ -4,7 +4,7 @@
  * these cases show that it changes nothing.
  *
  * vm:
- * vm: --pmi
+ * vm: --icount --pmi
  */
 #include <glob.h>
 

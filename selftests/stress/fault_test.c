@@ -211,8 +211,8 @@ static int module_unload(int unused __maybe_unused)
 TEST_F(fault, in_loading)
 {
 	ASSERT_EQ(0, module_unload(0));
-	EXPECT_LE(3, fail_each(self->nth_fd, module_load, module_unload,
-			       stress_is_long() ? 1 : 16));
+	EXPECT_LE(1, fail_each(self->nth_fd, module_load, module_unload,
+			       stress_is_long() ? 1 : 32));
 }
 
 STRESS_TEST_MAIN

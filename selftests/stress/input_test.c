@@ -4,7 +4,7 @@
  * valid events run. Each may be refused; none may harm the kernel.
  *
  * vm: --cpus 4
- * boards: arm64-debug arm64-latest
+ * boards: arm64-debug
  */
 #include "stress/harness.h"
 

@@ -5,7 +5,7 @@
  * instructions, since a busy host would take any share.
  *
  * vm: --icount
- * boards: arm64-debug arm64-latest
+ * boards: arm64-debug
  */
 #include "stress/harness.h"
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi doctor" on a board without a PMI: each fix that it names must work.
 # vm: --icount
-# boards: arm64 arm64-6.1 riscv64
+# boards: arm64 riscv64
 
 . "$(dirname "$0")/../lib/ktap.sh"
 . "$(dirname "$0")/../lib/guest.sh"

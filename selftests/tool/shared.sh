@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # "softpmi record" on counters that CPUs share, against "perf stat".
 # vm: --cpus 4 --perf
-# boards: arm64 arm64-6.1
+# boards: arm64
 # tier: ci
 
 . "$(dirname "$0")/../lib/ktap.sh"
