@@ -267,6 +267,7 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 		sampler->open = false;
 	tick->opener = NULL;
 	tick->opening_ns = 0;
+	tick->late_ns = 0;
 	moment->irqs = 0;
 
 	tick_plan(tick);
@@ -311,6 +312,12 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
 
+	/* Only a tick that samples pays, or the rest it buys might never end. */
+	if (unlikely(tick->late_ns)) {
+		softpmi_limit_late(moment->now, moment->now - tick->late_ns,
+				   compat_timer_irq_seq(&tick->timer));
+		tick->late_ns = 0;
+	}
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;
 }
@@ -343,10 +350,10 @@ static noinline void tick_note_late(struct softpmi_tick *tick, ktime_t now)
 	u32 interval_ns = tick->moment.throttled ?
 				  READ_ONCE(softpmi_limits.interval_ns) :
 				  tick->moment.mean_ns;
+	s64 late_ns = now - tick->next;
 
-	if (now - tick->next > interval_ns)
-		softpmi_limit_late(now, tick->next,
-				   compat_timer_irq_seq(&tick->timer));
+	if (late_ns > interval_ns)
+		tick->late_ns = clamp_t(s64, late_ns, tick->late_ns, U32_MAX);
 }
 
 static enum hrtimer_restart tick_fire(struct hrtimer *timer)

@@ -39,6 +39,7 @@ struct softpmi_tick {
 
 	u32 cost_ns; /* of a tick, as last measured */
 	u32 opening_ns; /* spent on this tick's openings, if they are slow */
+	u32 late_ns; /* by which this tick was held up, if it was by much */
 	unsigned long idle_switches;
 };
 
