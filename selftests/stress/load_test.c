@@ -60,9 +60,10 @@ TEST_F(load, leaves_half_of_the_cpu)
 	struct perf_event_attr attr = counter_of_oracle(variant->source);
 	u64 hz = board_read_number(
 		"/proc/sys/kernel/perf_event_max_sample_rate");
+	u64 irq_ns = board_read_number(SOFTPMI_SYSFS "caps/irq_cost_ns");
 	volatile u64 *took = mmap(NULL, sizeof(*took), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	unsigned long turns = work_turns(400 * MS);
+	unsigned long turns = work_turns(800 * MS);
 	u64 alone = time_work(turns / 10) * 10, late;
 	u64 throttled = board_stat("throttled"),
 	    samples = board_stat("samples");
@@ -97,7 +98,8 @@ TEST_F(load, leaves_half_of_the_cpu)
 	TH_LOG("the workload kept %.0f%%; a sleeper was %.1f ms late",
 	       100.0 * alone / *took, 1.0 * late / MS);
 	EXPECT_RANGE(50, 101, 100.0 * alone / *took);
-	EXPECT_GT(100 * MS, late);
+	/* Each switch to or from the worker starts or stops all its events. */
+	EXPECT_GT(100 * MS + 5 * variant->events * irq_ns, late);
 	EXPECT_LT(throttled, board_stat("throttled"));
 	EXPECT_LT(samples, board_stat("samples"));
 }

@@ -199,7 +199,7 @@ void stress_control(int fd, int other_fd)
 
 void stress_work(u64 ns)
 {
-	work_call(WORK_A, 1, work_turns(ns));
+	work_for(ns, 1);
 }
 
 int stress_unload(const char *module)
