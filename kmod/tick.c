@@ -276,6 +276,30 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 	return tick->due;
 }
 
+/*
+ * Lateness is our doing only where samples wake somebody; otherwise it is a stall
+ * of a virtual CPU, or another driver's. A tick that is turned away pays nothing,
+ * or the rest that it buys might never end.
+ */
+static noinline void tick_charge_late(struct softpmi_tick *tick)
+{
+	ktime_t now = tick->moment.now;
+	struct softpmi_sampler *sampler;
+
+	list_for_each_entry(sampler, &tick->samplers, node) {
+		struct perf_event *event = sampler->event;
+
+		if (READ_ONCE((event->parent ?: event)->pending_wakeup)) {
+			softpmi_limit_late(now, now - tick->late_ns,
+					   compat_timer_irq_seq(&tick->timer));
+			tick->late_ns = 0;
+			return;
+		}
+	}
+	/* It may be every other tick that does. */
+	tick->late_ns /= 2;
+}
+
 /* The interrupt that samples. Returns the time of the next tick. */
 static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 {
@@ -312,12 +336,8 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
 
-	/* Only a tick that samples pays, or the rest it buys might never end. */
-	if (unlikely(tick->late_ns)) {
-		softpmi_limit_late(moment->now, moment->now - tick->late_ns,
-				   compat_timer_irq_seq(&tick->timer));
-		tick->late_ns = 0;
-	}
+	if (unlikely(tick->late_ns))
+		tick_charge_late(tick);
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;
 }

@@ -229,13 +229,24 @@ TEST_F(permit, takes_one_counter_whatever_the_flags)
 	}
 }
 
+/* Only root can open the file. */
+static bool stat_exceeds(int fd, u64 number)
+{
+	char text[24] = {};
+
+	if (pread(fd, text, sizeof(text) - 1, 0) <= 0)
+		board_fail("reading a statistic");
+	return strtoull(text, NULL, 10) > number;
+}
+
 TEST_F(permit, interrupts_no_more_than_the_limit)
 {
 	u64 rate = board_read_number(SOFTPMI_SYSFS "max_rate");
 	u64 start = work_clock(CLOCK_MONOTONIC), ticks = board_stat("ticks");
 	u64 throttled = board_stat("throttled");
 	struct perf_event_attr attr = counter_every(self->user, 1);
-	int stats = open(SOFTPMI_SYSFS "stats/throttled", O_RDONLY);
+	int throttled_fd = open(SOFTPMI_SYSFS "stats/throttled", O_RDONLY);
+	int ticks_fd = open(SOFTPMI_SYSFS "stats/ticks", O_RDONLY);
 	pid_t child = fork();
 
 	if (!child) {
@@ -246,12 +257,9 @@ TEST_F(permit, interrupts_no_more_than_the_limit)
 		}
 		/* A stalled virtual CPU can use up one spell with no tick. */
 		for (int i = 0; i < 40; i++) {
-			char text[24] = {};
-
 			work_for(50 * MS, 1);
-			if (pread(stats, text, sizeof(text) - 1, 0) <= 0)
-				_exit(1);
-			if (strtoull(text, NULL, 10) > throttled)
+			if (stat_exceeds(throttled_fd, throttled) &&
+			    stat_exceeds(ticks_fd, ticks))
 				break;
 		}
 		_exit(0);
