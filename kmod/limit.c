@@ -15,6 +15,9 @@
 #define CPU_PERCENT_DEFAULT 25
 #define CPU_PERCENT_MAX 50
 
+/* Ticks that are turned away get only this part of a budget, on top of it. */
+#define RETRY_MARKUP 4
+
 #define LATE_FIRST_NS (100 * NSEC_PER_USEC)
 #define LATE_MAX_NS (NSEC_PER_SEC / 2)
 /* Lateness is forgotten after more than this many ticks and timer interrupts. */
@@ -46,7 +49,7 @@ void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
 {
 	budget->retry_at = max(budget->retry_at, budget->rest_until) +
-			   softpmi_limit_tick_price(cost_ns);
+			   RETRY_MARKUP * softpmi_limit_tick_price(cost_ns);
 	return budget->retry_at;
 }
 
