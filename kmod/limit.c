@@ -95,21 +95,6 @@ void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq)
 		softpmi_limit_price(cost_ns);
 }
 
-/*
- * How long a throttled tick must let its task run after a pause. A crowd of events
- * makes a context switch dear. Where their samples wake a thread that preempts the
- * task, as on PREEMPT_RT, each switch would earn the next sample and the task would
- * hardly run. So while this CPU turns ticks away, a pause is priced as their cost.
- */
-u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns)
-{
-	if (__this_cpu_read(softpmi_budget.retry_at) <
-	    paused_at - SOFTPMI_LIMIT_BURST_NS)
-		return 0;
-	return softpmi_limit_price(
-		min_t(s64, pause_ns, SOFTPMI_LIMIT_BURST_NS));
-}
-
 /* Debts at the old limits could take hours to pay. */
 static void limit_forgive(void *unused)
 {

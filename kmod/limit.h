@@ -39,7 +39,6 @@ void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
 void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq);
-u64 softpmi_limit_respite(ktime_t paused_at, s64 pause_ns);
 
 /* The time in which a CPU earns @cost_ns. */
 static inline u64 softpmi_limit_price(u32 cost_ns)

@@ -28,8 +28,6 @@
 
 /* A pause is brief if this many fit in an interval. */
 #define PAUSE_BRIEF 8
-/* The most by which pauses put off one throttled tick. */
-#define RESPITE_MAX_NS (64 * NSEC_PER_MSEC)
 
 /* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
 #define COST_EVERY 32
@@ -223,7 +221,6 @@ static u32 tick_cost(struct softpmi_tick *tick, u32 samples)
 static void tick_throttle(struct softpmi_tick *tick)
 {
 	tick->moment.throttled = true;
-	tick->respite_ns = 0;
 	softpmi_stats_add(throttled, 1);
 }
 
@@ -420,22 +417,6 @@ static void tick_arm(struct softpmi_tick *tick)
 	hrtimer_start(timer, tick->next, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
-/* Let the task run before a throttled tick, but do not put that off for ever. */
-static noinline void tick_respite(struct softpmi_tick *tick, ktime_t now,
-				  s64 pause_ns)
-{
-	s64 more_ns = now + softpmi_limit_respite(tick->paused_at, pause_ns) -
-		      max(tick->next, now);
-
-	more_ns = clamp_t(s64, more_ns, 0, RESPITE_MAX_NS - tick->respite_ns);
-	if (!more_ns)
-		return;
-
-	tick->respite_ns += more_ns;
-	tick->next = max(tick->next, now) + more_ns;
-	tick->due = tick->next;
-}
-
 /* @sampler has started to run. With @afresh its period is new. */
 void softpmi_tick_join(struct softpmi_tick *tick,
 		       struct softpmi_sampler *sampler, bool afresh)
@@ -472,8 +453,6 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->next += pause_ns;
 		tick->due += pause_ns;
 		tick->pauses_briefly = pause_ns < moment->mean_ns / PAUSE_BRIEF;
-		if (unlikely(moment->throttled))
-			tick_respite(tick, now, pause_ns);
 	}
 
 	if (likely(!tick->firing))

@@ -25,7 +25,6 @@ struct softpmi_tick {
 	ktime_t next; /* of its next interrupt */
 	ktime_t paused_at;
 	bool pauses_briefly;
-	u32 respite_ns; /* granted since it was last throttled */
 
 	/* Windows. */
 	struct softpmi_calibration cal; /* a copy: a sampler may go first */

@@ -232,6 +232,14 @@ static struct stalls stalls_in(u64 ns)
 	return stalls;
 }
 
+/* Whether a thread wakes readers. That is the scheduler's to limit, not ours. */
+static bool kernel_is_realtime(void)
+{
+	struct utsname kernel;
+
+	return !uname(&kernel) && strstr(kernel.version, "PREEMPT_RT");
+}
+
 /* Each owes thousands of large samples on every tick, and all start at once. */
 TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 {
@@ -261,8 +269,9 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
 	stalls = stalls_in(200 * MS);
 	EXPECT_GT(12 * MS, stalls.longest);
-	/* Under lockdep, the core's wake-ups alone take half of the time. */
-	EXPECT_GT((work_stretch > 1 ? 190 : 100) * MS, stalls.total);
+	/* Under lockdep or in a thread, waking alone can take half of the time. */
+	EXPECT_GT((work_stretch > 1 || kernel_is_realtime() ? 190 : 100) * MS,
+		  stalls.total);
 	EXPECT_LT(500, board_stat("samples") - samples);
 }
 
@@ -274,7 +283,6 @@ TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
 		20 * KHZ);
 	u64 throttled = board_stat("throttled");
 	u64 samples = board_stat("samples");
-	struct utsname kernel;
 	struct stalls stalls;
 	int leader;
 
@@ -296,9 +304,7 @@ TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
 	stalls = stalls_in(300 * MS);
 	EXPECT_LT(samples, board_stat("samples"));
 
-	/* There the waking is a thread's work, and the scheduler's to limit. */
-	ASSERT_EQ(0, uname(&kernel));
-	if (strstr(kernel.version, "PREEMPT_RT"))
+	if (kernel_is_realtime())
 		return;
 	EXPECT_GT(200 * MS, stalls.total);
 	EXPECT_LT(throttled, board_stat("throttled"));
