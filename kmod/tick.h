@@ -21,6 +21,7 @@ struct softpmi_tick {
 	u32 random;
 
 	int cpu; /* where it runs; -1 while paused */
+	u32 late_ns; /* by which this tick was held up, if it was by much */
 	ktime_t due; /* of this tick, whatever its windows add */
 	ktime_t next; /* of its next interrupt */
 	ktime_t paused_at;
@@ -38,7 +39,6 @@ struct softpmi_tick {
 
 	u32 cost_ns; /* of a tick, as last measured */
 	u32 opening_ns; /* spent on this tick's openings, if they are slow */
-	u32 late_ns; /* by which this tick was held up, if it was by much */
 	unsigned long idle_switches;
 };
 
