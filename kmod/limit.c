@@ -88,11 +88,7 @@ void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq)
 
 	/* The rest that this buys will hide the next tick's share. */
 	cost_ns *= 2;
-	if (budget->paid_at > now)
-		softpmi_limit_overdraw(budget, now, cost_ns);
-	budget->paid_at =
-		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
-		softpmi_limit_price(cost_ns);
+	softpmi_limit_spend(budget, now, cost_ns, softpmi_limit_price(cost_ns));
 }
 
 /* Debts at the old limits could take hours to pay. */

@@ -53,6 +53,18 @@ static inline u64 softpmi_limit_tick_price(u32 cost_ns)
 		     softpmi_limit_price(cost_ns));
 }
 
+/* Take @price from @budget for @cost_ns, and return when it will be paid. */
+static inline ktime_t softpmi_limit_spend(struct softpmi_budget *budget,
+					  ktime_t now, u32 cost_ns, u64 price)
+{
+	if (unlikely(budget->paid_at > now))
+		softpmi_limit_overdraw(budget, now, cost_ns);
+	budget->paid_at =
+		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
+		price;
+	return budget->paid_at;
+}
+
 /*
  * Charge this CPU's @budget for a tick that took @cost_ns, and return the time
  * before which that tick must not come again. Interrupts must be off.
@@ -63,14 +75,8 @@ static inline u64 softpmi_limit_tick_price(u32 cost_ns)
 static inline ktime_t softpmi_limit_charge(struct softpmi_budget *budget,
 					   ktime_t now, u32 cost_ns)
 {
-	u64 charge = softpmi_limit_tick_price(cost_ns);
-
-	if (unlikely(budget->paid_at > now))
-		softpmi_limit_overdraw(budget, now, cost_ns);
-	budget->paid_at =
-		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
-		charge;
-	return budget->paid_at;
+	return softpmi_limit_spend(budget, now, cost_ns,
+				   softpmi_limit_tick_price(cost_ns));
 }
 
 /* When this CPU can afford another tick. Interrupts must be off. */

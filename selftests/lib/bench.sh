@@ -84,7 +84,7 @@ note() {
 
 # Prints something if the board's PMU can interrupt.
 has_pmi() {
-	! softpmi record -q --route pmi -e cycles -o - true >/dev/null 2>&1 || echo yes
+	! SOFTPMI=softpmi cycles_interrupt || echo yes
 }
 
 # leader_record EVENT RATE COMMAND...: perf's leader sampling, into leader.data.
