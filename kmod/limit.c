@@ -4,12 +4,10 @@
  * is not exported, so these are all that keeps a CPU from drowning in ticks.
  */
 #include <linux/errno.h>
-#include <linux/hrtimer.h>
 #include <linux/kernel.h>
 #include <linux/smp.h>
 
 #include "limit.h"
-#include "stats.h"
 
 #define RATE_DEFAULT 25000
 #define CPU_PERCENT_DEFAULT 25
@@ -17,12 +15,6 @@
 
 /* Ticks that are turned away get only this part of a budget, on top of it. */
 #define RETRY_MARKUP 4
-
-#define LATE_FIRST_NS (100 * NSEC_PER_USEC)
-#define LATE_MAX_NS (NSEC_PER_SEC / 2)
-/* Lateness is forgotten after more than this many ticks and timer interrupts. */
-#define LATE_TICKS 2
-#define LATE_IRQS 3
 
 struct softpmi_limits softpmi_limits __read_mostly = {
 	.rate = RATE_DEFAULT,
@@ -51,44 +43,6 @@ ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns)
 	budget->retry_at = max(budget->retry_at, budget->rest_until) +
 			   RETRY_MARKUP * softpmi_limit_tick_price(cost_ns);
 	return budget->retry_at;
-}
-
-/*
- * Charge for the time since a tick was @due; @irq numbers this timer interrupt. A
- * sample can cost far more once its tick is over, as when the perf core wakes each
- * event on its ring, and that shows only as the next tick's lateness. The charge
- * starts small and grows while ticks keep being late, so that one stall of a virtual
- * CPU costs no samples.
- */
-void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq)
-{
-	struct softpmi_budget *budget = this_cpu_ptr(&softpmi_budget);
-	s64 late_ns = now - max(due, budget->late_at) - hrtimer_resolution;
-	unsigned int tick = __this_cpu_read(softpmi_stats.ticks);
-	unsigned int irqs = irq - budget->late_irq;
-	bool same_stall = due < budget->late_at;
-	u32 cost_ns;
-
-	if (late_ns <= 0)
-		return;
-
-	/* Without high-resolution timers, all interrupts have one number. */
-	if (!same_stall && tick - budget->late_tick > LATE_TICKS &&
-	    (!irqs || irqs > LATE_IRQS))
-		budget->late_ns = 0;
-	cost_ns = min3((u64)late_ns, 4ULL * budget->late_ns + LATE_FIRST_NS,
-		       (u64)LATE_MAX_NS);
-
-	/* A tick behind the first pays only for that, and must not hide the stall. */
-	if (!same_stall || cost_ns > budget->late_ns)
-		budget->late_ns = cost_ns;
-	budget->late_at = now;
-	budget->late_tick = tick;
-	budget->late_irq = irq;
-
-	/* The rest that this buys will hide the next tick's share. */
-	cost_ns *= 2;
-	softpmi_limit_spend(budget, now, cost_ns, softpmi_limit_price(cost_ns));
 }
 
 /* Debts at the old limits could take hours to pay. */

@@ -7,7 +7,6 @@
 #include <linux/percpu.h>
 
 #define SOFTPMI_LIMIT_RATE_MAX 100000
-#define SOFTPMI_LIMIT_INTERVAL_MIN_NS (NSEC_PER_SEC / SOFTPMI_LIMIT_RATE_MAX)
 
 /* How much unused budget a CPU can save up. */
 #define SOFTPMI_LIMIT_BURST_NS (4 * NSEC_PER_MSEC)
@@ -23,11 +22,6 @@ struct softpmi_budget {
 	ktime_t paid_at; /* when all ticks so far will have been paid for */
 	ktime_t rest_until; /* it is far overdrawn: no tick may sample before */
 	ktime_t retry_at; /* the last place given to a tick that came too soon */
-
-	/* The last tick that came late. */
-	ktime_t late_at;
-	u32 late_ns; /* what it was charged for that */
-	unsigned int late_tick, late_irq; /* its number, and its interrupt's */
 };
 
 extern struct softpmi_limits softpmi_limits;
@@ -38,7 +32,6 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
 void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
-void softpmi_limit_late(ktime_t now, ktime_t due, unsigned int irq);
 
 /* The time in which a CPU earns @cost_ns. */
 static inline u64 softpmi_limit_price(u32 cost_ns)
@@ -53,18 +46,6 @@ static inline u64 softpmi_limit_tick_price(u32 cost_ns)
 		     softpmi_limit_price(cost_ns));
 }
 
-/* Take @price from @budget for @cost_ns, and return when it will be paid. */
-static inline ktime_t softpmi_limit_spend(struct softpmi_budget *budget,
-					  ktime_t now, u32 cost_ns, u64 price)
-{
-	if (unlikely(budget->paid_at > now))
-		softpmi_limit_overdraw(budget, now, cost_ns);
-	budget->paid_at =
-		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
-		price;
-	return budget->paid_at;
-}
-
 /*
  * Charge this CPU's @budget for a tick that took @cost_ns, and return the time
  * before which that tick must not come again. Interrupts must be off.
@@ -75,8 +56,12 @@ static inline ktime_t softpmi_limit_spend(struct softpmi_budget *budget,
 static inline ktime_t softpmi_limit_charge(struct softpmi_budget *budget,
 					   ktime_t now, u32 cost_ns)
 {
-	return softpmi_limit_spend(budget, now, cost_ns,
-				   softpmi_limit_tick_price(cost_ns));
+	if (unlikely(budget->paid_at > now))
+		softpmi_limit_overdraw(budget, now, cost_ns);
+	budget->paid_at =
+		max_t(s64, budget->paid_at, now - SOFTPMI_LIMIT_BURST_NS) +
+		softpmi_limit_tick_price(cost_ns);
+	return budget->paid_at;
 }
 
 /* When this CPU can afford another tick. Interrupts must be off. */

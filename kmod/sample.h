@@ -42,6 +42,12 @@ static __always_inline bool softpmi_sample_write(struct perf_event *event,
 	return true;
 }
 
+/* Not 0 if a sample has left the core with readers to wake. */
+static inline unsigned int softpmi_sample_wakes(const struct perf_event *event)
+{
+	return READ_ONCE((event->parent ?: event)->pending_wakeup);
+}
+
 /* Weight on its way to becoming samples of one size. */
 struct softpmi_quanta {
 	u64 size;

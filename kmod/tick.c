@@ -7,6 +7,7 @@
  * of its group gets an earlier opening, so that it does not blur them.
  */
 #include <asm/irq_regs.h>
+#include <linux/irq_work.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
@@ -23,7 +24,7 @@
 
 /* The most that is added to a delay that proved too short. */
 #define MARGIN_MAX_NS (200 * NSEC_PER_USEC)
-/* That and the slack fade by this part on each tick that is timed. */
+/* That and other allowances fade by this part each time that they are timed. */
 #define ALLOWANCE_FADE 64
 
 /* A pause is brief if this many fit in an interval. */
@@ -43,16 +44,20 @@ static u32 tick_random(struct softpmi_tick *tick, u32 range)
 }
 
 /*
- * In this interrupt, which wrote @samples. A stall of a virtual CPU must not pass
- * for its cost.
+ * The cost of work on @samples that began at @start, and has taken @usual_ns before.
+ * A stall of a virtual CPU must not pass for it.
  */
+static u32 tick_time_since(ktime_t start, u32 usual_ns, u32 samples)
+{
+	u64 most = 4ULL * usual_ns + (u64)max(samples, 1U) * COST_SAMPLE_NS;
+
+	return min3((u64)(ktime_get() - start), most, (u64)COST_MAX_NS);
+}
+
+/* In this interrupt, which wrote @samples. */
 static u32 tick_time_spent(const struct softpmi_tick *tick, u32 samples)
 {
-	u64 most =
-		4ULL * tick->cost_ns + (u64)max(samples, 1U) * COST_SAMPLE_NS;
-
-	return min3((u64)(ktime_get() - tick->moment.now), most,
-		    (u64)COST_MAX_NS);
+	return tick_time_since(tick->moment.now, tick->cost_ns, samples);
 }
 
 /* What the samplers ask of the next tick. */
@@ -264,7 +269,6 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 		sampler->open = false;
 	tick->opener = NULL;
 	tick->opening_ns = 0;
-	tick->late_ns = 0;
 	moment->irqs = 0;
 
 	tick_plan(tick);
@@ -274,27 +278,23 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 }
 
 /*
- * Lateness is our doing only where samples wake somebody; otherwise it is a stall
- * of a virtual CPU, or another driver's. A tick that is turned away pays nothing,
- * or the rest that it buys might never end.
+ * Wake the readers now, as many PMU drivers do, and return what that took. It can be
+ * far more than the samples did: the perf core visits each event on the ring. Left
+ * to its own interrupt, it would escape the budget. Under PREEMPT_RT it still does,
+ * in a thread that the scheduler limits. This may stop events.
  */
-static noinline void tick_charge_late(struct softpmi_tick *tick)
+static noinline u32 tick_wake(struct softpmi_tick *tick, u32 samples)
 {
-	ktime_t now = tick->moment.now;
-	struct softpmi_sampler *sampler;
+	ktime_t start = ktime_get();
+	u32 cost_ns;
 
-	list_for_each_entry(sampler, &tick->samplers, node) {
-		struct perf_event *event = sampler->event;
+	irq_work_run();
+	cost_ns = tick_time_since(start, tick->wake_ns, samples);
+	tick->wake_ns =
+		max(cost_ns, tick->wake_ns - tick->wake_ns / ALLOWANCE_FADE);
 
-		if (READ_ONCE((event->parent ?: event)->pending_wakeup)) {
-			softpmi_limit_late(now, now - tick->late_ns,
-					   compat_timer_irq_seq(&tick->timer));
-			tick->late_ns = 0;
-			return;
-		}
-	}
-	/* It may be every other tick that does. */
-	tick->late_ns /= 2;
+	/* That interrupt comes all the same. */
+	return cost_ns + tick->cal.irq_cost_ns;
 }
 
 /* The interrupt that samples. Returns the time of the next tick. */
@@ -306,6 +306,7 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	struct softpmi_sampler *sampler;
 	struct softpmi_stats *stats;
 	u32 cost_ns, samples = 0;
+	unsigned int wakes = 0;
 
 	if (unlikely(moment->now < budget->rest_until))
 		return tick_yield(tick, budget);
@@ -314,8 +315,12 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 
 	/* An overflow handler may stop events, which keep their ->next. */
 	list_for_each_entry(sampler, &tick->samplers, node) {
-		if (likely(sampler->event))
+		struct perf_event *event = sampler->event;
+
+		if (likely(event)) {
 			samples += softpmi_sampler_fire(sampler, moment);
+			wakes |= softpmi_sample_wakes(event);
+		}
 		tick_wish_add(&wish, sampler);
 	}
 	tick_grant(tick, wish);
@@ -325,7 +330,6 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	stats->ticks++;
 	stats->samples += samples;
 	stats->windows += !!tick->opener;
-	stats->handler_ns += cost_ns;
 
 	tick->opener = NULL;
 	tick->spoiled = 0;
@@ -333,8 +337,9 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
 
-	if (unlikely(tick->late_ns))
-		tick_charge_late(tick);
+	if (unlikely(wakes))
+		cost_ns += tick_wake(tick, samples);
+	stats->handler_ns += cost_ns;
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;
 }
@@ -361,18 +366,6 @@ static ktime_t tick_step(struct softpmi_tick *tick, ktime_t now)
 	return tick_sample(tick, idle);
 }
 
-/* Lateness counts once it has swallowed an interval that was asked for. */
-static noinline void tick_note_late(struct softpmi_tick *tick, ktime_t now)
-{
-	u32 interval_ns = tick->moment.throttled ?
-				  READ_ONCE(softpmi_limits.interval_ns) :
-				  tick->moment.mean_ns;
-	s64 late_ns = now - tick->next;
-
-	if (late_ns > interval_ns)
-		tick->late_ns = clamp_t(s64, late_ns, tick->late_ns, U32_MAX);
-}
-
 static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 {
 	struct softpmi_tick *tick =
@@ -388,8 +381,6 @@ static enum hrtimer_restart tick_fire(struct hrtimer *timer)
 	/* It is early if it ran on while the tick was paused. */
 	now = ktime_get();
 	if (likely(now >= tick->next)) {
-		if (unlikely(now - tick->next > SOFTPMI_LIMIT_INTERVAL_MIN_NS))
-			tick_note_late(tick, now);
 		tick->firing = true;
 		tick->next = tick_step(tick, now);
 		tick->firing = false;

@@ -269,9 +269,7 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
 	stalls = stalls_in(200 * MS);
 	EXPECT_GT(12 * MS, stalls.longest);
-	/* Under lockdep or in a thread, waking alone can take half of the time. */
-	EXPECT_GT((work_stretch > 1 || kernel_is_realtime() ? 190 : 100) * MS,
-		  stalls.total);
+	EXPECT_GT((kernel_is_realtime() ? 190 : 80) * MS, stalls.total);
 	EXPECT_LT(500, board_stat("samples") - samples);
 }
 
@@ -306,7 +304,7 @@ TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
 
 	if (kernel_is_realtime())
 		return;
-	EXPECT_GT(200 * MS, stalls.total);
+	EXPECT_GT(120 * MS, stalls.total);
 	EXPECT_LT(throttled, board_stat("throttled"));
 }
 
