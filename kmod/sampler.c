@@ -31,6 +31,8 @@
 
 /* Ticks in idle after which events that no tick can place are left to idle. */
 #define IDLE_PATIENCE 256
+/* What idle counted in one interval is scaled up by at most this for another. */
+#define IDLE_STRETCH 256
 
 void softpmi_sampler_init(struct softpmi_sampler *sampler,
 			  const struct perf_event_attr *attr)
@@ -137,29 +139,47 @@ static void sampler_pace(struct softpmi_sampler *sampler, u32 elapsed_ns)
 	sampler->interval_ns = ns ?: 1;
 }
 
+/* What idle counts in an interval of @ns, going by the last that it had alone. */
+static u64 sampler_idle_change(const struct softpmi_sampler *sampler, u32 ns)
+{
+	u64 change = sampler->idle_change;
+
+	if (!sampler->counter->traits.follows_time)
+		return change == U64_MAX ? 0 : change;
+
+	/* Such a counter may run on in idle, and intervals differ in length. */
+	if (change == U64_MAX || ns <= sampler->idle_ns)
+		return change;
+	return mul_u64_u32_div(min(change, SOFTPMI_LEDGER_MAX),
+			       min_t(u64, ns,
+				     (u64)IDLE_STRETCH * sampler->idle_ns),
+			       sampler->idle_ns);
+}
+
 /*
  * An idle CPU sleeps through most of the interval but never through a window,
  * and the interval may have held a task. So idle gets what it was last seen to
  * count when alone, and the rest stays owed to the tasks.
  */
-static u64 sampler_weigh_idle(struct softpmi_sampler *sampler,
-			      const struct softpmi_moment *moment, u64 change)
+static noinline u64 sampler_weigh_idle(struct softpmi_sampler *sampler,
+				       const struct softpmi_moment *moment,
+				       u64 change)
 {
+	u32 ns = clamp_t(s64, moment->now - sampler->fired_at, 1, U32_MAX);
+
 	/* A shared counter's change was divided by busy time already. */
 	if (sampler->counter->share.domain)
 		return max_t(s64, sampler->ledger.owed, 0);
 
 	if (!sampler->saw_task) {
 		sampler->idle_change = change;
+		sampler->idle_ns = ns;
 		return change;
 	}
 
 	if (change && ++sampler->idle_misses > IDLE_PATIENCE)
 		return softpmi_ledger_weigh_change(&sampler->ledger, change);
-	if (sampler->idle_change == U64_MAX &&
-	    !sampler->counter->traits.follows_time)
-		return 0;
-	return min(change, sampler->idle_change);
+	return min(change, sampler_idle_change(sampler, ns));
 }
 
 /* Close the window. Sets *@window_ns if the weight comes from it. */
@@ -330,6 +350,7 @@ u32 softpmi_sampler_fire(struct softpmi_sampler *sampler,
 	} else if (weight) {
 		written = sampler_write(sampler, moment, weight, window_ns);
 	}
+	sampler->fired_at = moment->now;
 	sampler->elapsed_ns = 0;
 	sampler->saw_task = false;
 	return written;

@@ -53,6 +53,7 @@ struct softpmi_sampler {
 
 	/* The interval under way. */
 	u64 base; /* the counter's value, less the change so far */
+	ktime_t fired_at; /* when it began */
 	u32 elapsed_ns;
 	bool saw_task; /* the CPU was not idle throughout */
 	u32 credit_ns; /* towards its turn, on a tick that is faster */
@@ -64,6 +65,7 @@ struct softpmi_sampler {
 	ktime_t open_time;
 
 	u64 idle_change; /* over an interval of pure idle; U64_MAX if unknown */
+	u32 idle_ns; /* how long that was */
 	u32 idle_misses;
 
 	struct softpmi_ledger ledger;

@@ -284,4 +284,26 @@ TEST(exclude_idle_leaves_the_idle_task_out)
 	}
 }
 
+/* A clock runs on in idle, for as long as each jittered interval happens to last. */
+TEST(a_task_that_naps_gets_none_of_the_idle_time)
+{
+	struct counter counter = { .attr = counter_at_rate(
+					   counter_of(PERF_TYPE_SOFTWARE,
+						      PERF_COUNT_SW_CPU_CLOCK),
+					   4 * KHZ) };
+	u64 ran = work_clock(CLOCK_THREAD_CPUTIME_ID);
+
+	ASSERT_EQ(0, counter_start(&counter, -1, 0));
+	for (int i = 0; i < 4000; i++) {
+		u64 end = work_clock(CLOCK_MONOTONIC) + 20 * US;
+
+		while (work_clock(CLOCK_MONOTONIC) < end)
+			;
+		usleep((i % 50 ? 100 * US : MS) / NSEC_PER_USEC);
+	}
+	ran = work_clock(CLOCK_THREAD_CPUTIME_ID) - ran;
+	counter_stop(&counter);
+	EXPECT_NEAR(ran, 35, counter_weight_of(&counter, gettid()));
+}
+
 KMOD_TIMED_TEST_MAIN
