@@ -13,6 +13,8 @@ power=oracle_power/energy-pkg/
 ddr=oracle_ddr/read-bytes/
 cpus=/sys/devices/system/cpu
 each=20000000
+# A command that waits for the recorder to catch up with a CPU that came or went.
+noticed='sleep 0.5; until grep -q poll /proc/$PPID/wchan; do sleep 0.1; done'
 
 ktap_setup() {
 	command -v perf >/dev/null || skip "needs perf"
@@ -30,7 +32,7 @@ all_online() {
 work() {
 	for cpu; do
 		for word in 3 4; do
-			echo "taskset -c $cpu $WORKLOADS/raise $word $each;"
+			echo "taskset -c $cpu $WORKLOADS/raise $word $each 150;"
 		done
 	done
 }
@@ -70,8 +72,11 @@ test_owner_goes_and_returns() {
 	for route in module group; do
 		owner=$(cat /sys/bus/event_source/devices/oracle_ddr/cpumask)
 		other=$((owner ^ 1))
-		compare "$route" "$(work "$owner") echo 0 >$cpus/cpu$owner/online; $(work "$other")
-			sleep 0.5; echo 1 >$cpus/cpu$owner/online; sleep 0.5; $(work "$owner")"
+		# The other works before the recorder has noticed, and after.
+		compare "$route" "$(work "$owner")
+			kill -STOP \$PPID; echo 0 >$cpus/cpu$owner/online; $(work "$other")
+			kill -CONT \$PPID; $noticed; $(work "$other")
+			echo 1 >$cpus/cpu$owner/online; $noticed; $(work "$owner")"
 		assert_grep "CPU $owner was offline" err
 	done
 }

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: raise WORD TOTAL
+ * Usage: raise WORD TOTAL [MS]
  *
  * Adds TOTAL, rounded down to a multiple of 1000, to one of the oracle PMU's words,
- * in small steps in the function in_raise().
+ * in small steps in the function in_raise(). With MS that takes about so many
+ * milliseconds, however fast the CPU is.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -14,25 +15,44 @@
 #include <unistd.h>
 
 #include "oracle/oracle_pmu.h"
+#include "spin.h"
 
 #define STEP 1000
 #define SPINS 500
+#define TRIAL_SPINS 1000000
 
-static __attribute__((__noipa__)) void in_raise(volatile uint64_t *word)
+static __attribute__((__noipa__)) void in_raise(volatile uint64_t *word,
+						uint64_t spins)
 {
-	for (int i = 0; i < SPINS; i++)
+	while (spins--)
 		__asm__ volatile("" ::: "memory");
 	*word += STEP;
+}
+
+/* By the fastest of a few trials, because any of them may be held up. */
+static uint64_t spins_in(uint64_t ns)
+{
+	uint64_t least = UINT64_MAX, unseen = 0;
+
+	for (int i = 0; i < 5; i++) {
+		uint64_t start = spin_read_ns(), took;
+
+		in_raise(&unseen, TRIAL_SPINS);
+		took = spin_read_ns() - start;
+		if (took && took < least)
+			least = took;
+	}
+	return ns * TRIAL_SPINS / least;
 }
 
 int main(int argc, char **argv)
 {
 	int fd = open(ORACLE_DEVICE, O_RDWR), cpu = sched_getcpu();
-	uint64_t *words;
+	uint64_t *words, steps, spins = SPINS;
 	cpu_set_t set;
 
-	if (argc != 3)
-		errx(2, "usage: raise WORD TOTAL");
+	if (argc != 3 && argc != 4)
+		errx(2, "usage: raise WORD TOTAL [MS]");
 	words = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
 		     fd, 0);
 	if (words == MAP_FAILED)
@@ -44,7 +64,10 @@ int main(int argc, char **argv)
 
 	words += cpu * (ORACLE_CPU_BYTES / sizeof(*words)) +
 		 strtoul(argv[1], NULL, 0);
-	for (uint64_t n = strtoull(argv[2], NULL, 0) / STEP; n; n--)
-		in_raise(words);
+	steps = strtoull(argv[2], NULL, 0) / STEP;
+	if (argv[3] && steps)
+		spins = spins_in(strtoull(argv[3], NULL, 0) * 1000000 / steps);
+	while (steps--)
+		in_raise(words, spins);
 	return 0;
 }

@@ -263,6 +263,11 @@ void counters_enable(const struct counters_site *site, unsigned int roles)
 	counters_switch(site, roles, PERF_EVENT_IOC_ENABLE);
 }
 
+void counters_disable(const struct counters_site *site, unsigned int roles)
+{
+	counters_switch(site, roles, PERF_EVENT_IOC_DISABLE);
+}
+
 void counters_start_side_band(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->nr_sites; i++)
@@ -274,12 +279,10 @@ void counters_disable_all(const struct counters *counters)
 {
 	/* No sample may come after the last word on its task's maps. */
 	for (size_t i = 0; i < counters->nr_sites; i++)
-		counters_switch(counters->sites[i], COUNTERS_SAMPLING,
-				PERF_EVENT_IOC_DISABLE);
+		counters_disable(counters->sites[i], COUNTERS_SAMPLING);
 	for (size_t i = 0; i < counters->nr_sites; i++)
-		counters_switch(counters->sites[i],
-				COUNTERS_SIDE_BAND | COUNTERS_WATCH,
-				PERF_EVENT_IOC_DISABLE);
+		counters_disable(counters->sites[i],
+				 COUNTERS_SIDE_BAND | COUNTERS_WATCH);
 }
 
 bool counters_have_ended(const struct counters_site *site)

@@ -77,6 +77,7 @@ int counters_open(struct counters *counters, struct counters_site **site,
 		  int tid, int cpu, unsigned int roles, bool enable_on_exec);
 
 void counters_enable(const struct counters_site *site, unsigned int roles);
+void counters_disable(const struct counters_site *site, unsigned int roles);
 
 /* For all sites, in this order. */
 void counters_start_side_band(const struct counters *counters);

@@ -52,8 +52,9 @@ static int hotplug_open_owned(struct hotplug *hotplug, struct hotplug_cpu *cpu)
 }
 
 /*
- * A driver moves the events of an owner that goes, but not their ring. Opening is
- * slow, so it comes first; closing comes before enabling, to count nothing twice.
+ * A driver moves the events of an owner that goes, but not their ring. The old stop
+ * before the new start, to count nothing twice. What happens between is lost, so the
+ * slow opening and closing are kept out of there.
  */
 static void hotplug_follow_owners(struct hotplug *hotplug)
 {
@@ -66,10 +67,13 @@ static void hotplug_follow_owners(struct hotplug *hotplug)
 	}
 	for (size_t i = 0; i < nr; i++)
 		if (old[i])
-			counters_close(hotplug->counters, old[i]);
+			counters_disable(old[i], COUNTERS_OWNED);
 	for (size_t i = 0; i < nr; i++)
 		if (hotplug->cpus[i].owned)
 			counters_enable(hotplug->cpus[i].owned, COUNTERS_OWNED);
+	for (size_t i = 0; i < nr; i++)
+		if (old[i])
+			counters_close(hotplug->counters, old[i]);
 	free(old);
 }
 
