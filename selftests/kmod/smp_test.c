@@ -70,8 +70,10 @@ TEST_F(smp, a_cpu_event_sees_its_cpu_alone)
 	work_for(10 * MS, 1000);
 	board_pin(1);
 	raised = work_for(10 * MS, 1);
-	board_pin(0);
+	/* Here, because a tick on an idle CPU leaves a task's events owed. */
 	counter_settle(&self->counter, raised);
+	board_pin(0);
+	work_for(10 * MS, 1000);
 	EXPECT_EQ(raised, counter_stop(&self->counter));
 	EXPECT_EQ(raised, weight_on(&self->counter, 1));
 }
