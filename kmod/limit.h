@@ -22,6 +22,10 @@ struct softpmi_budget {
 	ktime_t paid_at; /* when all ticks so far will have been paid for */
 	ktime_t rest_until; /* it is far overdrawn: no tick may sample before */
 	ktime_t retry_at; /* the last place given to a tick that came too soon */
+
+	/* The dearest recent wake-up. It is here, so that new events inherit it. */
+	u32 wake_ns;
+	ktime_t wake_at;
 };
 
 extern struct softpmi_limits softpmi_limits;

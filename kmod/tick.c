@@ -24,7 +24,7 @@
 
 /* The most that is added to a delay that proved too short. */
 #define MARGIN_MAX_NS (200 * NSEC_PER_USEC)
-/* That and other allowances fade by this part each time that they are timed. */
+/* That and the slack fade by this part on each tick that is timed. */
 #define ALLOWANCE_FADE 64
 
 /* A pause is brief if this many fit in an interval. */
@@ -35,6 +35,8 @@
 #define COST_CHEAP_NS (10 * NSEC_PER_USEC)
 #define COST_SAMPLE_NS (100 * NSEC_PER_USEC)
 #define COST_MAX_NS (NSEC_PER_SEC / 2)
+/* What the dearest wake-up took is halved about every two seconds. */
+#define WAKE_HALVES_SHIFT 31
 
 /* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
 static u32 tick_random(struct softpmi_tick *tick, u32 range)
@@ -283,15 +285,21 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
  * to its own interrupt, it would escape the budget. Under PREEMPT_RT it still does,
  * in a thread that the scheduler limits. This may stop events.
  */
-static noinline u32 tick_wake(struct softpmi_tick *tick, u32 samples)
+static noinline u32 tick_wake(struct softpmi_tick *tick,
+			      struct softpmi_budget *budget, u32 samples)
 {
 	ktime_t start = ktime_get();
+	u32 usual_ns =
+		budget->wake_ns >>
+		min_t(u64, (start - budget->wake_at) >> WAKE_HALVES_SHIFT, 31);
 	u32 cost_ns;
 
 	irq_work_run();
-	cost_ns = tick_time_since(start, tick->wake_ns, samples);
-	tick->wake_ns =
-		max(cost_ns, tick->wake_ns - tick->wake_ns / ALLOWANCE_FADE);
+	cost_ns = tick_time_since(start, usual_ns, samples);
+	if (cost_ns > usual_ns) {
+		budget->wake_ns = cost_ns;
+		budget->wake_at = start;
+	}
 
 	/* That interrupt comes all the same. */
 	return cost_ns + tick->cal.irq_cost_ns;
@@ -338,7 +346,7 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	tick->opening_ns = 0;
 
 	if (unlikely(wakes))
-		cost_ns += tick_wake(tick, samples);
+		cost_ns += tick_wake(tick, budget, samples);
 	stats->handler_ns += cost_ns;
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;

@@ -21,7 +21,6 @@ struct softpmi_tick {
 	u32 random;
 
 	int cpu; /* where it runs; -1 while paused */
-	u32 wake_ns; /* the most that waking its readers has taken of late */
 	ktime_t due; /* of this tick, whatever its windows add */
 	ktime_t next; /* of its next interrupt */
 	ktime_t paused_at;

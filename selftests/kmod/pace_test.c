@@ -273,39 +273,77 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	EXPECT_LT(500, board_stat("samples") - samples);
 }
 
-/* After each tick the perf core takes far longer to look for readers to wake. */
+/*
+ * Start a group that two ticks serve, and return its leader. Hundreds of other events
+ * share its ring, and the perf core visits them all to wake a reader.
+ */
+static int start_on_a_crowded_ring(struct perf_event_attr attr, int flags)
+{
+	int leader = -1;
+
+	for (int i = 0; i < (work_stretch > 1 ? 100 : 900); i++) {
+		bool member = i < 64;
+		int fd;
+
+		attr.disabled = !i || !member;
+		attr.inherit &= member;
+		fd = counter_open(&attr, 0, 0, member ? leader : -1, 0);
+		if (fd < 0 || fcntl(fd, F_SETFL, flags))
+			board_fail("opening an event");
+		leader = i ? leader : fd;
+		if (i ? ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader) :
+			mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, fd,
+			     0) == MAP_FAILED)
+			board_fail("sharing the ring");
+	}
+	if (ioctl(leader, PERF_EVENT_IOC_ENABLE, 0))
+		board_fail("enabling the group");
+	return leader;
+}
+
+static void expect_throttled_wakeups(struct __test_metadata *_metadata)
+{
+	u64 throttled = board_stat("throttled");
+	u64 samples = board_stat("samples");
+	struct stalls stalls = stalls_in(300 * MS);
+
+	EXPECT_LT(samples, board_stat("samples"));
+	if (kernel_is_realtime())
+		return;
+	EXPECT_GT(120 * MS, stalls.total);
+	EXPECT_LT(throttled, board_stat("throttled"));
+}
+
 TEST_F(pace, dear_wakeups_do_not_hold_the_cpu)
 {
 	struct perf_event_attr attr = counter_at_rate(
 		counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
 		20 * KHZ);
-	u64 throttled = board_stat("throttled");
-	u64 samples = board_stat("samples");
-	struct stalls stalls;
-	int leader;
 
 	attr.config2 = self->source.config2;
 	attr.wakeup_events = 1;
-	attr.disabled = 1;
-	leader = counter_open(&attr, 0, -1, -1, 0);
-	ASSERT_NE(MAP_FAILED, mmap(NULL, 2 * getpagesize(), PROT_READ,
-				   MAP_SHARED, leader, 0));
-	/* Two ticks serve the leader's group. The rest only share its ring. */
-	for (int i = 1; i < (work_stretch > 1 ? 100 : 900); i++) {
-		int fd;
+	start_on_a_crowded_ring(attr, 0);
+	expect_throttled_wakeups(_metadata);
+}
 
-		attr.disabled = i >= 64;
-		fd = counter_open(&attr, 0, -1, attr.disabled ? -1 : leader, 0);
-		ASSERT_EQ(0, ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader));
+/* SIGIO wakes through the child's event, even when the ring takes nothing. */
+TEST(dear_signals_of_a_child_do_not_hold_the_cpu)
+{
+	struct perf_event_attr attr = counter_at_rate(
+		counter_of(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK),
+		2 * KHZ);
+	pid_t child;
+
+	attr.inherit = 1;
+	/* With an event that it does not inherit, the child keeps its own events. */
+	ASSERT_EQ(0, ioctl(start_on_a_crowded_ring(attr, O_ASYNC),
+			   PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
+	child = fork();
+	if (!child) {
+		expect_throttled_wakeups(_metadata);
+		_exit(!__test_passed(_metadata));
 	}
-	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
-	stalls = stalls_in(300 * MS);
-	EXPECT_LT(samples, board_stat("samples"));
-
-	if (kernel_is_realtime())
-		return;
-	EXPECT_GT(120 * MS, stalls.total);
-	EXPECT_LT(throttled, board_stat("throttled"));
+	EXPECT_TRUE(board_reap(child));
 }
 
 /* Each read takes 200 us, so the ticks asked for would leave no time at all. */
