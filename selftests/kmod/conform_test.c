@@ -149,6 +149,8 @@ TEST_F(conform, the_period_can_be_changed)
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	run_for(&self->counter, 4 * self->period);
 	ASSERT_EQ(0, ioctl(self->counter.fd, PERF_EVENT_IOC_PERIOD, &period));
+	/* What was counted before is sampled first. */
+	run_for(&self->counter, 8 * self->period);
 	counter_drain(&self->counter);
 	before = self->counter.nr;
 	run_for(&self->counter, SAMPLES * period);

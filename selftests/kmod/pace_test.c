@@ -178,9 +178,9 @@ TEST_F(pace, a_new_limit_forgives_old_debts)
 	ASSERT_EQ(0, board_write_number(MAX_RATE, self->max_rate));
 	self->counter.attr = attr;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	work_for(20 * MS, 1);
+	work_for(100 * MS, 1);
 	counter_stop(&self->counter);
-	EXPECT_RANGE(15, 25, self->counter.nr);
+	EXPECT_RANGE(80, 120, self->counter.nr);
 }
 
 TEST_F(pace, a_period_of_one_keeps_its_weights)

@@ -51,9 +51,13 @@ TEST_F(smp, an_event_follows_its_task_between_cpus)
 	/* So that a difference across CPUs would show. */
 	work_call(WORK_A, 1ULL << 50, 1);
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 4000; i++) {
 		board_pin(i % 2);
 		raised += work_for(2 * MS, 1);
+		counter_drain(&self->counter);
+		if (i >= 40 && weight_on(&self->counter, 0) &&
+		    weight_on(&self->counter, 1))
+			break;
 	}
 	counter_settle(&self->counter, raised);
 	EXPECT_EQ(raised, counter_stop(&self->counter));

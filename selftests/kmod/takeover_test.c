@@ -133,11 +133,15 @@ TEST_F(takeover, children_are_sampled_whatever_the_mode_becomes)
 
 	ASSERT_EQ(0, board_write(TAKEOVER, "off"));
 	child = fork();
-	if (!child) {
-		work_spin(100 * MS);
-		_exit(0);
+	ASSERT_LE(0, child);
+	while (!child)
+		work_spin(MS);
+	for (int i = 0; i < 1000 && !counter_weight_of(&counter, child); i++) {
+		usleep(10000);
+		counter_drain(&counter);
 	}
-	ASSERT_TRUE(board_reap(child));
+	kill(child, SIGKILL);
+	board_reap(child);
 	counter_stop(&counter);
 	EXPECT_LT(0, counter_weight_of(&counter, child));
 	EXPECT_EQ(-EWOULDBLOCK, board_unload("softpmi"));

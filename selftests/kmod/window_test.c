@@ -24,7 +24,7 @@ static u64 work_nine_one_zero(u64 total_ns, u64 ns)
 /* @ns, or longer where the timer's shortest window would blur such turns. */
 static u64 discernible(u64 ns)
 {
-	u64 least = 25 * board_read_number(SOFTPMI_SYSFS "caps/min_window_ns");
+	u64 least = 50 * board_read_number(SOFTPMI_SYSFS "caps/min_window_ns");
 
 	return ns > least ? ns : least;
 }
@@ -75,7 +75,7 @@ TEST_F(window, without_one_the_profile_is_that_of_time)
 	self->counter.attr.config2 = NO_WINDOW;
 	self->counter.attr.sample_freq = 2 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	raised = work_nine_one_zero(100 * MS, 20 * US);
+	raised = work_nine_one_zero(200 * MS, 20 * US);
 	counter_settle(&self->counter, raised);
 	EXPECT_EQ(raised, self->counter.weight);
 	EXPECT_RANGE(20, 50, work_share(&self->counter, WORK_C));
@@ -129,12 +129,12 @@ TEST_F(window, its_length_can_be_chosen)
 	self->counter.attr.config2 = SOFTPMI_TERM_PREP(window, 100 * US);
 	self->counter.attr.sample_freq = 2 * KHZ;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	work_for(30 * MS, 1);
+	work_for(60 * MS, 1);
 	counter_stop(&self->counter);
 	for_each_sample(sample, &self->counter)
 		as_asked += sample->window >= 90 * US &&
 			    sample->window <= 120 * US;
-	EXPECT_RANGE(45, 70, as_asked);
+	EXPECT_RANGE(90, 140, as_asked);
 }
 
 TEST_F(window, sources_that_follow_time_have_none_unless_asked)

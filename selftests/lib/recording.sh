@@ -94,6 +94,16 @@ await() {
 	done
 }
 
+# recorder_catches_up: prints a command for the recorded shell, which waits until a
+# CPU that came or went has been dealt with. That can take two of the checks.
+recorder_catches_up() {
+	# shellcheck disable=SC2016 # for that shell
+	echo 'for _ in 1 2 3; do
+		sleep 0.25
+		until grep -q "^State:.S" /proc/$PPID/status; do sleep 0.05; done
+	done'
+}
+
 # start_family MS: starts the workload, which waits for the file "go" to be
 # opened. Sets $family and $early to its pid and its early thread's tid.
 start_family() {

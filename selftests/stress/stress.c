@@ -197,9 +197,17 @@ void stress_control(int fd, int other_fd)
 	}
 }
 
+/* Jobs move between CPUs, where a plain addition could take a word backwards. */
 void stress_work(u64 ns)
 {
-	work_for(ns, 1);
+	u64 end = work_clock(CLOCK_THREAD_CPUTIME_ID) + ns;
+
+	do {
+		volatile u64 *word = work_words();
+
+		for (int i = 0; i < 5000; i++)
+			__atomic_fetch_add(word, 1, __ATOMIC_RELAXED);
+	} while (work_clock(CLOCK_THREAD_CPUTIME_ID) < end);
 }
 
 int stress_unload(const char *module)

@@ -10,10 +10,10 @@
 . "$(dirname "$0")/../lib/recording.sh"
 
 # A scheduler tick is the finest timer that some kernels have.
-ms=20 hz=4000 rarity=4 least_share=24
-grep -q 'hres_active *: 1' /proc/timer_list 2>/dev/null || ms=200
+ms=20 seconds=0.06 hz=4000 rarity=4 least_share=24
+grep -q 'hres_active *: 1' /proc/timer_list 2>/dev/null || ms=200 seconds=0.3
 # With lockdep, interrupts and system calls would drown so short a run.
-[ ! -e /proc/lockdep_stats ] || ms=200 hz=500 rarity=256 least_share=18
+[ ! -e /proc/lockdep_stats ] || ms=200 seconds=0.3 hz=500 rarity=256 least_share=18
 
 ktap_setup() {
 	module_load softpmi oracle_pmu
@@ -42,7 +42,7 @@ test_user_space_alone() {
 		[ "$event" = "$clock" ] || has_counter "${event%:}" || continue
 		for modifier in uk u; do
 			record --route module -F "$hz" -e "$event$modifier" \
-				"$WORKLOADS/call_tree" "${ms}e-3" "$rarity"
+				"$WORKLOADS/call_tree" "$seconds" "$rarity"
 			assert_range 30 1e6 "$(event "$event$modifier" samples)" "samples of $event"
 			case $modifier in
 			u) assert_no_grep kernel.kallsyms report.json ;;
@@ -55,7 +55,7 @@ test_user_space_alone() {
 test_call_chains() {
 	event=cycles
 	has_counter cycles || event=softpmi/source_type=1,event=0/
-	record --route module -F "$hz" -g -e "$event" "$WORKLOADS/call_tree" "${ms}e-3" "$rarity"
+	record --route module -F "$hz" -g -e "$event" "$WORKLOADS/call_tree" "$seconds" "$rarity"
 	# Samples in a node_ function, and those whose chain goes on to main().
 	"$SOFTPMI" script | awk '/^[^\t]/ { depth = 0 }
 		/^\t/ && !depth++ { nodes += node = $2 ~ /^node_/ }

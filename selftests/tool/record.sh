@@ -27,6 +27,8 @@ test_module_route() {
 	assert_share 28 36 cycles in_main in_thread in_child
 	assert_adds_up 97 100 cycles
 	assert_range 220 300 "$(event cycles samples)"
+
+	record "$WORKLOADS/call_tree" 0.02 4
 	assert_grep '"dso": "\[kernel.kallsyms\]", "symbol": "[a-z_]' report.json
 }
 

@@ -11,7 +11,7 @@ online=/sys/devices/system/cpu/cpu$last/online
 routes='module group'
 
 # A fixed amount of work, unlike a fixed time, gets samples on a busy emulator.
-work='awk "BEGIN { for (i = 0; i < 20000; i++) sum += i }"'
+work='awk "BEGIN { for (i = 0; i < 60000; i++) sum += i }"'
 
 awk_samples() {
 	grep '"comm": "awk"' report.json | pick samples
@@ -25,7 +25,7 @@ ktap_setup() {
 
 # Brings the last CPU back, gives the recorder time to see it, and works there.
 comeback() {
-	echo "echo 1 >$online; sleep 0.8; taskset -c $last $work"
+	echo "echo 1 >$online; $(recorder_catches_up); taskset -c $last $work"
 }
 
 test_cpu_goes_and_returns() {

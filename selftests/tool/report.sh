@@ -14,7 +14,7 @@ ktap_setup() {
 # profile OPTION...: records, and leaves the JSON in "out" and warnings in "err".
 profile() {
 	module_load softpmi
-	run 0 "$SOFTPMI" record -F 4000 "$@" "$WORKLOADS/call_tree" 0.1
+	run 0 "$SOFTPMI" record -F 4000 "$@" "$WORKLOADS/call_tree" "${seconds:-0.1}"
 	run 0 "$SOFTPMI" report --format json
 }
 
@@ -25,6 +25,7 @@ field() {
 
 # Under --icount, an instruction takes exactly one cycle.
 test_ratio_and_total() {
+	seconds=0.4
 	profile --route module -e cycles,instructions
 	assert_no_grep 'time profile' err
 	assert_range 0.9 1.1 "$(field ipc '"name": "cycles"')" "IPC"

@@ -13,8 +13,9 @@ power=oracle_power/energy-pkg/
 ddr=oracle_ddr/read-bytes/
 cpus=/sys/devices/system/cpu
 each=20000000
-# A command that waits for the recorder to catch up with a CPU that came or went.
-noticed='sleep 0.5; until grep -q poll /proc/$PPID/wchan; do sleep 0.1; done'
+ms=150
+# A command that lets the last events be read and sampled: every CPU's timer must fire.
+tail='for cpu in 0 1 2 3 0 1 2 3; do taskset -c $cpu sleep 0.02 2>/dev/null; done; :'
 
 ktap_setup() {
 	command -v perf >/dev/null || skip "needs perf"
@@ -32,7 +33,7 @@ all_online() {
 work() {
 	for cpu; do
 		for word in 3 4; do
-			echo "taskset -c $cpu $WORKLOADS/raise $word $each 150;"
+			echo "taskset -c $cpu $WORKLOADS/raise $word $each $ms;"
 		done
 	done
 }
@@ -40,7 +41,7 @@ work() {
 # compare ROUTE 'COMMAND': both tools count it, and agree within 1%.
 compare() {
 	run 0 perf stat -a -x, -o stat -e "$power,$ddr" \
-		"$SOFTPMI" record -B -a -F 500 --route "$1" -e "$power,$ddr" sh -c "$2 sleep 0.1"
+		"$SOFTPMI" record -B -a -F 500 --route "$1" -e "$power,$ddr" sh -c "$2 $tail"
 	analyse
 	for name in $power $ddr; do
 		counted=$(grep -F "$name" stat | cut -d, -f1)
@@ -58,6 +59,7 @@ test_total_is_perfs_on_any_number_of_cpus() {
 		for cpu in 1 2 3; do
 			echo "$online" | grep -q "$cpu" || echo 0 >"$cpus/cpu$cpu/online"
 		done
+		ms=$((800 / $(echo "$online" | wc -w)))
 		# shellcheck disable=SC2086 # a list of CPUs
 		compare module "$(work $online)"
 		assert_no_grep 'warning: oracle' err
@@ -75,8 +77,8 @@ test_owner_goes_and_returns() {
 		# The other works before the recorder has noticed, and after.
 		compare "$route" "$(work "$owner")
 			kill -STOP \$PPID; echo 0 >$cpus/cpu$owner/online; $(work "$other")
-			kill -CONT \$PPID; $noticed; $(work "$other")
-			echo 1 >$cpus/cpu$owner/online; $noticed; $(work "$owner")"
+			kill -CONT \$PPID; $(recorder_catches_up); $(work "$other")
+			echo 1 >$cpus/cpu$owner/online; $(recorder_catches_up); $(work "$owner")"
 		assert_grep "CPU $owner was offline" err
 	done
 }
@@ -84,7 +86,8 @@ test_owner_goes_and_returns() {
 test_busy_code_and_idle_get_their_own() {
 	module_load softpmi
 	# Not the owner of either counter.
-	record -a -F 500 -e "$ddr,$power" sh -c "$(work 3) sleep 0.1"
+	ms=1500
+	record -a -F 500 -e "$ddr,$power" sh -c "$(work 3) $tail"
 	assert_grep "$ddr: module route" err
 	assert_share 60 100 "$ddr" in_raise
 	assert_share 30 100 "$power" in_raise
@@ -111,7 +114,7 @@ test_stock_perf_samples_a_named_source() {
 	run 0 "$SOFTPMI" source add traffic oracle_ddr/read-bytes,cpus=2/
 	trap '"$SOFTPMI" source remove traffic' EXIT
 	run 0 perf record -B -N --no-bpf-event -a -F 500 -e softpmi/traffic/ -- \
-		sh -c "$(work 0 1) sleep 0.1"
+		sh -c "$(work 0 1) $tail"
 	analyse
 	assert_range $((each * 99 / 100)) "$each" "$(event softpmi/traffic/ weight)"
 }
@@ -119,7 +122,7 @@ test_stock_perf_samples_a_named_source() {
 test_config1_needs_a_source() {
 	module_load softpmi
 	name=oracle_ddr/read-bytes,cpus=2/
-	record -B -a -F 500 -e "$name" sh -c "$(work 0 1)"
+	record -B -a -F 500 -e "$name" sh -c "$(work 0 1) $tail"
 	assert_eq module "$(event "$name" route)"
 	# A division among the CPUs may leave a remainder.
 	assert_range $((each - 4)) "$each" "$(event "$name" count)"

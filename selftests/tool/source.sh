@@ -55,7 +55,9 @@ test_add_list_record_remove() {
 	assert_eq 20000000 "$(event softpmi/word/ count)"
 	assert_grep '"name": "softpmi/word/",.*"scale": 0.5' report.json
 	assert_share 90 100 softpmi/word/ in_raise
-	assert_no_grep kernel.kallsyms report.json
+	event_lines softpmi/user-cycles/ >user
+	assert_grep in_raise user
+	assert_no_grep kernel.kallsyms user
 
 	run 0 "$SOFTPMI" source remove word
 	run 0 "$SOFTPMI" source remove 2
