@@ -3,6 +3,7 @@
 #define SOFTPMI_LIMIT_H
 
 #include <linux/cache.h>
+#include <linux/kernel.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
 
@@ -10,6 +11,10 @@
 
 /* How much unused budget a CPU can save up. */
 #define SOFTPMI_LIMIT_BURST_NS (4 * NSEC_PER_MSEC)
+
+/* What a sample may add to the usual cost, and the most that one step can cost. */
+#define SOFTPMI_LIMIT_SAMPLE_NS (100 * NSEC_PER_USEC)
+#define SOFTPMI_LIMIT_COST_MAX_NS (NSEC_PER_SEC / 2)
 
 struct softpmi_limits {
 	unsigned int rate; /* ticks a second on one CPU */
@@ -22,10 +27,6 @@ struct softpmi_budget {
 	ktime_t paid_at; /* when all ticks so far will have been paid for */
 	ktime_t rest_until; /* it is far overdrawn: no tick may sample before */
 	ktime_t retry_at; /* the last place given to a tick that came too soon */
-
-	/* The dearest recent wake-up. It is here, so that new events inherit it. */
-	u32 wake_ns;
-	ktime_t wake_at;
 };
 
 extern struct softpmi_limits softpmi_limits;
@@ -36,6 +37,18 @@ int softpmi_limit_set_cpu_percent(unsigned int cpu_percent);
 void softpmi_limit_overdraw(struct softpmi_budget *budget, ktime_t now,
 			    u32 cost_ns);
 ktime_t softpmi_limit_retry(struct softpmi_budget *budget, u32 cost_ns);
+
+/*
+ * The cost of work on @samples that took @ns, and has taken @usual_ns before. A stall
+ * of a virtual CPU must not pass for it.
+ */
+static inline u32 softpmi_limit_credible(u64 ns, u32 usual_ns, u32 samples)
+{
+	u64 most = 4ULL * usual_ns +
+		   (u64)max(samples, 1U) * SOFTPMI_LIMIT_SAMPLE_NS;
+
+	return min3(ns, most, (u64)SOFTPMI_LIMIT_COST_MAX_NS);
+}
 
 /* The time in which a CPU earns @cost_ns. */
 static inline u64 softpmi_limit_price(u32 cost_ns)

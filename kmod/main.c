@@ -9,6 +9,7 @@
 #include "pmu.h"
 #include "source.h"
 #include "takeover.h"
+#include "wake.h"
 
 static int __init softpmi_init(void)
 {
@@ -64,6 +65,7 @@ static void __exit softpmi_exit(void)
 	softpmi_clockdev_exit();
 	softpmi_clock_exit();
 	softpmi_source_exit();
+	softpmi_wake_exit();
 }
 module_exit(softpmi_exit);
 

@@ -42,13 +42,6 @@ static __always_inline bool softpmi_sample_write(struct perf_event *event,
 	return true;
 }
 
-/* Not 0 if the core has readers to wake: for a child's signal, or for the ring. */
-static inline unsigned int softpmi_sample_wakes(const struct perf_event *event)
-{
-	return READ_ONCE(event->pending_wakeup) |
-	       READ_ONCE((event->parent ?: event)->pending_wakeup);
-}
-
 /* Weight on its way to becoming samples of one size. */
 struct softpmi_quanta {
 	u64 size;

@@ -7,13 +7,13 @@
  * of its group gets an earlier opening, so that it does not blur them.
  */
 #include <asm/irq_regs.h>
-#include <linux/irq_work.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
 #include "limit.h"
 #include "stats.h"
 #include "tick.h"
+#include "wake.h"
 
 /* Windows within this factor of each other open together. */
 #define WINDOW_SPREAD 4
@@ -33,10 +33,6 @@
 /* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
 #define COST_EVERY 32
 #define COST_CHEAP_NS (10 * NSEC_PER_USEC)
-#define COST_SAMPLE_NS (100 * NSEC_PER_USEC)
-#define COST_MAX_NS (NSEC_PER_SEC / 2)
-/* What the dearest wake-up took is halved about every two seconds. */
-#define WAKE_HALVES_SHIFT 31
 
 /* Uniform in [0, @range). The kernel's generators lock, or cost far more. */
 static u32 tick_random(struct softpmi_tick *tick, u32 range)
@@ -45,21 +41,11 @@ static u32 tick_random(struct softpmi_tick *tick, u32 range)
 	return mul_u32_u32(tick->random, range) >> 32;
 }
 
-/*
- * The cost of work on @samples that began at @start, and has taken @usual_ns before.
- * A stall of a virtual CPU must not pass for it.
- */
-static u32 tick_time_since(ktime_t start, u32 usual_ns, u32 samples)
-{
-	u64 most = 4ULL * usual_ns + (u64)max(samples, 1U) * COST_SAMPLE_NS;
-
-	return min3((u64)(ktime_get() - start), most, (u64)COST_MAX_NS);
-}
-
 /* In this interrupt, which wrote @samples. */
 static u32 tick_time_spent(const struct softpmi_tick *tick, u32 samples)
 {
-	return tick_time_since(tick->moment.now, tick->cost_ns, samples);
+	return softpmi_limit_credible(ktime_get() - tick->moment.now,
+				      tick->cost_ns, samples);
 }
 
 /* What the samplers ask of the next tick. */
@@ -127,7 +113,7 @@ static ktime_t tick_open(struct softpmi_tick *tick)
 	if (unlikely(tick->cost_ns > COST_CHEAP_NS))
 		tick->opening_ns =
 			min_t(u32, tick->opening_ns + tick_time_spent(tick, 0),
-			      COST_MAX_NS);
+			      SOFTPMI_LIMIT_COST_MAX_NS);
 	return moment->now + delay_ns;
 }
 
@@ -279,32 +265,6 @@ static noinline ktime_t tick_yield(struct softpmi_tick *tick,
 	return tick->due;
 }
 
-/*
- * Wake the readers now, as many PMU drivers do, and return what that took. It can be
- * far more than the samples did: the perf core visits each event on the ring. Left
- * to its own interrupt, it would escape the budget. Under PREEMPT_RT it still does,
- * in a thread that the scheduler limits. This may stop events.
- */
-static noinline u32 tick_wake(struct softpmi_tick *tick,
-			      struct softpmi_budget *budget, u32 samples)
-{
-	ktime_t start = ktime_get();
-	u32 usual_ns =
-		budget->wake_ns >>
-		min_t(u64, (start - budget->wake_at) >> WAKE_HALVES_SHIFT, 31);
-	u32 cost_ns;
-
-	irq_work_run();
-	cost_ns = tick_time_since(start, usual_ns, samples);
-	if (cost_ns > usual_ns) {
-		budget->wake_ns = cost_ns;
-		budget->wake_at = start;
-	}
-
-	/* That interrupt comes all the same. */
-	return cost_ns + tick->cal.irq_cost_ns;
-}
-
 /* The interrupt that samples. Returns the time of the next tick. */
 static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 {
@@ -327,7 +287,7 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 
 		if (likely(event)) {
 			samples += softpmi_sampler_fire(sampler, moment);
-			wakes |= softpmi_sample_wakes(event);
+			wakes |= softpmi_wake_is_due(event);
 		}
 		tick_wish_add(&wish, sampler);
 	}
@@ -345,8 +305,9 @@ static ktime_t tick_sample(struct softpmi_tick *tick, bool idle)
 	moment->odd = !moment->odd;
 	tick->opening_ns = 0;
 
+	/* The core has raised an interrupt for that, too. */
 	if (unlikely(wakes))
-		cost_ns += tick_wake(tick, budget, samples);
+		cost_ns += softpmi_wake(samples) + tick->cal.irq_cost_ns;
 	stats->handler_ns += cost_ns;
 	tick_advance(tick, budget, cost_ns);
 	return tick->due;

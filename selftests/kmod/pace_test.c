@@ -232,12 +232,16 @@ static struct stalls stalls_in(u64 ns)
 	return stalls;
 }
 
-/* Whether a thread wakes readers. That is the scheduler's to limit, not ours. */
-static bool kernel_is_realtime(void)
+/*
+ * How much of @ns a crowd may take. Where a thread wakes readers, the task also pays
+ * for switching all the events back in.
+ */
+static u64 stalls_allowed(u64 ns)
 {
 	struct utsname kernel;
+	bool threaded = !uname(&kernel) && strstr(kernel.version, "PREEMPT_RT");
 
-	return !uname(&kernel) && strstr(kernel.version, "PREEMPT_RT");
+	return ns / 100 * (threaded ? 65 : 40);
 }
 
 /* Each owes thousands of large samples on every tick, and all start at once. */
@@ -269,7 +273,7 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
 	ASSERT_EQ(0, ioctl(leader, PERF_EVENT_IOC_ENABLE, 0));
 	stalls = stalls_in(200 * MS);
 	EXPECT_GT(12 * MS, stalls.longest);
-	EXPECT_GT((kernel_is_realtime() ? 190 : 80) * MS, stalls.total);
+	EXPECT_GT(stalls_allowed(200 * MS), stalls.total);
 	EXPECT_LT(500, board_stat("samples") - samples);
 }
 
@@ -308,9 +312,7 @@ static void expect_throttled_wakeups(struct __test_metadata *_metadata)
 	struct stalls stalls = stalls_in(300 * MS);
 
 	EXPECT_LT(samples, board_stat("samples"));
-	if (kernel_is_realtime())
-		return;
-	EXPECT_GT(120 * MS, stalls.total);
+	EXPECT_GT(stalls_allowed(300 * MS), stalls.total);
 	EXPECT_LT(throttled, board_stat("throttled"));
 }
 

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * What it costs to wake the readers of a tick's samples. That can be far more than
+ * the samples did, because the perf core visits each event on the ring. It does so
+ * later, in an irq_work, where no budget would see it.
+ */
+#include <linux/irq_work.h>
+#include <linux/percpu.h>
+#include <linux/sched.h>
+
+#include "limit.h"
+#include "wake.h"
+
+/* What the dearest wake-up took is halved about every two seconds. */
+#define DEAREST_HALVES_SHIFT 31
+
+/* For each CPU and not each event, so that opening a new one forgets nothing. */
+struct waker {
+	u32 dearest_ns;
+	ktime_t dearest_at;
+
+	/* Under PREEMPT_RT. */
+	struct irq_work finder;
+	struct task_struct *thread; /* that runs irq_work; it never exits */
+	u64 thread_ns; /* its CPU time, as far as that has been charged */
+};
+
+static DEFINE_PER_CPU(struct waker, wakers);
+
+static void wake_find_thread(struct irq_work *work)
+{
+	struct waker *waker = container_of(work, struct waker, finder);
+	unsigned long flags;
+
+	local_irq_save(flags);
+	waker->thread = current;
+	waker->thread_ns = current->se.sum_exec_runtime;
+	local_irq_restore(flags);
+}
+
+/* The thread runs after this tick, so each tick pays for the one before. */
+static u64 wake_in_thread(struct waker *waker)
+{
+	u64 before = waker->thread_ns;
+
+	if (!waker->finder.func) {
+		init_irq_work(&waker->finder, wake_find_thread);
+		irq_work_queue(&waker->finder);
+	}
+	if (waker->thread)
+		waker->thread_ns = waker->thread->se.sum_exec_runtime;
+	return waker->thread_ns - before;
+}
+
+/* Many PMU drivers end their interrupt like this. */
+static u64 wake_here(ktime_t now)
+{
+	irq_work_run();
+	return ktime_get() - now;
+}
+
+/* End a tick whose @samples wake readers, and return the cost. May stop events. */
+u32 softpmi_wake(u32 samples)
+{
+	struct waker *waker = this_cpu_ptr(&wakers);
+	ktime_t now = ktime_get();
+	u64 halvings = (now - waker->dearest_at) >> DEAREST_HALVES_SHIFT;
+	u32 usual_ns = halvings < 32 ? waker->dearest_ns >> halvings : 0;
+	u32 cost_ns;
+	u64 took_ns;
+
+	lockdep_assert_irqs_disabled();
+
+	took_ns = IS_ENABLED(CONFIG_PREEMPT_RT) ? wake_in_thread(waker) :
+						  wake_here(now);
+	cost_ns = softpmi_limit_credible(took_ns, usual_ns, samples);
+	if (cost_ns > usual_ns) {
+		waker->dearest_ns = cost_ns;
+		waker->dearest_at = now;
+	}
+	return cost_ns;
+}
+
+/* No tick is left. */
+void softpmi_wake_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct waker *waker = per_cpu_ptr(&wakers, cpu);
+
+		if (waker->finder.func)
+			irq_work_sync(&waker->finder);
+	}
+}
