@@ -47,9 +47,9 @@ TEST_F(pace, a_frequency_is_samples_a_second)
 
 		self->counter.attr = counter_at_rate(self->source, hz);
 		ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-		work_for(150 * NSEC_PER_SEC / hz, 1);
+		work_for(250 * NSEC_PER_SEC / hz, 1);
 		counter_stop(&self->counter);
-		EXPECT_NEAR(150, 12, self->counter.nr);
+		EXPECT_NEAR(250, 12, self->counter.nr);
 		EXPECT_EQ(throttled, board_stat("throttled"));
 		counter_close(&self->counter);
 	}
@@ -110,7 +110,7 @@ TEST_F(pace, the_timer_follows_the_rate_of_events)
 		counter_every(self->source, 8 * work_turns(MS / 4));
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	for (int fast = 0; fast <= 1; fast++) {
-		work_for(20 * MS, fast ? 8 : 1);
+		work_for((fast ? 100 : 20) * MS, fast ? 8 : 1);
 		ticks[fast] = board_stat("ticks");
 		work_for(40 * MS, fast ? 8 : 1);
 		ticks[fast] = board_stat("ticks") - ticks[fast];

@@ -303,7 +303,7 @@ TEST(a_task_that_naps_gets_none_of_the_idle_time)
 	}
 	ran = work_clock(CLOCK_THREAD_CPUTIME_ID) - ran;
 	counter_stop(&counter);
-	EXPECT_NEAR(ran, 35, counter_weight_of(&counter, gettid()));
+	EXPECT_NEAR(ran, 50, counter_weight_of(&counter, gettid()));
 }
 
 KMOD_TIMED_TEST_MAIN

@@ -55,7 +55,7 @@ test_add_list_record_remove() {
 	assert_eq 20000000 "$(event softpmi/word/ count)"
 	assert_grep '"name": "softpmi/word/",.*"scale": 0.5' report.json
 	assert_share 90 100 softpmi/word/ in_raise
-	event_lines softpmi/user-cycles/ >user
+	event_lines user-cycles >user
 	assert_grep in_raise user
 	assert_no_grep kernel.kallsyms user
 
