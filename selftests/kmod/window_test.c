@@ -174,7 +174,9 @@ TEST_F(window, its_own_interrupts_are_taken_out)
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
 	work_nine_one_zero(200 * MS, 100 * US);
 	counter_stop(&self->counter);
-	EXPECT_RANGE(78, 95, work_share(&self->counter, WORK_A));
+	/* A debug kernel's own work is a larger part of what this source counts. */
+	EXPECT_RANGE(work_stretch > 1 ? 73 : 78, 95,
+		     work_share(&self->counter, WORK_A));
 	EXPECT_RANGE(0, 8, work_share(&self->counter, WORK_C));
 }
 
