@@ -60,9 +60,9 @@ TEST_F(pace, a_frequency_without_the_period)
 	self->counter.attr = counter_at_rate(self->source, 4 * KHZ);
 	self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	work_for(50 * MS, 1);
+	work_for(125 * MS, 1);
 	counter_stop(&self->counter);
-	EXPECT_NEAR(200, 12, self->counter.nr);
+	EXPECT_NEAR(500, 12, self->counter.nr);
 }
 
 TEST_F(pace, a_child_inherits_the_frequency)

@@ -60,7 +60,7 @@ TEST_F(window, weight_goes_to_the_code_that_caused_it)
 	u64 windows = board_stat("windows"), raised;
 
 	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
-	raised = work_nine_one_zero(150 * MS, discernible(50 * US));
+	raised = work_nine_one_zero(300 * MS, discernible(50 * US));
 	EXPECT_EQ(raised, counter_stop(&self->counter));
 	EXPECT_RANGE(83, 95, work_share(&self->counter, WORK_A));
 	EXPECT_RANGE(6, 14, work_share(&self->counter, WORK_B));
