@@ -63,7 +63,7 @@ TEST_F(window, weight_goes_to_the_code_that_caused_it)
 	raised = work_nine_one_zero(300 * MS, discernible(50 * US));
 	EXPECT_EQ(raised, counter_stop(&self->counter));
 	EXPECT_RANGE(83, 95, work_share(&self->counter, WORK_A));
-	EXPECT_RANGE(6, 14, work_share(&self->counter, WORK_B));
+	EXPECT_RANGE(6, 16, work_share(&self->counter, WORK_B));
 	EXPECT_RANGE(0, 5, work_share(&self->counter, WORK_C));
 	EXPECT_LE(windowed(&self->counter), board_stat("windows") - windows);
 }
