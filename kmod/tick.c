@@ -27,7 +27,7 @@
 /* That and the slack fade by this part on each tick that is timed. */
 #define ALLOWANCE_FADE 64
 
-/* A pause is brief if this many fit in an interval. */
+/* A pause is brief if this many fit in an interval, or in a throttled wait. */
 #define PAUSE_BRIEF 8
 
 /* A cheap tick is timed once in so many, at random: the clock adds to its cost. */
@@ -409,10 +409,12 @@ void softpmi_tick_join(struct softpmi_tick *tick,
 		tick->due = tick->next;
 	} else {
 		s64 pause_ns = now - tick->paused_at;
+		s64 wait_ns = max_t(s64, moment->mean_ns,
+				    tick->next - tick->paused_at);
 
 		tick->next += pause_ns;
 		tick->due += pause_ns;
-		tick->pauses_briefly = pause_ns < moment->mean_ns / PAUSE_BRIEF;
+		tick->pauses_briefly = pause_ns * PAUSE_BRIEF < wait_ns;
 	}
 
 	if (likely(!tick->firing))
