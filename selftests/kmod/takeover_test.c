@@ -134,8 +134,10 @@ TEST_F(takeover, children_are_sampled_whatever_the_mode_becomes)
 	ASSERT_EQ(0, board_write(TAKEOVER, "off"));
 	child = fork();
 	ASSERT_LE(0, child);
-	while (!child)
-		work_spin(MS);
+	if (!child) {
+		for (;;)
+			work_spin(MS);
+	}
 	for (int i = 0; i < 1000 && !counter_weight_of(&counter, child); i++) {
 		usleep(10000);
 		counter_drain(&counter);
