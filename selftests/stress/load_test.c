@@ -38,6 +38,20 @@ static u64 time_work(unsigned long turns)
 	return work_clock(CLOCK_MONOTONIC) - start;
 }
 
+/* By the fastest of several parts, because another task may hold any of them up. */
+static u64 time_work_alone(unsigned long turns)
+{
+	u64 least = UINT64_MAX;
+
+	for (int i = 0; i < 8; i++) {
+		u64 took = time_work(turns / 40);
+
+		if (took < least)
+			least = took;
+	}
+	return 40 * least;
+}
+
 /*
  * The events are opened on a task that sleeps, because the perf core schedules all
  * of a running context anew for each one that is added.
@@ -64,7 +78,7 @@ TEST_F(load, leaves_half_of_the_cpu)
 	volatile u64 *took = mmap(NULL, sizeof(*took), PROT_READ | PROT_WRITE,
 				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	unsigned long turns = work_turns(800 * MS);
-	u64 alone = time_work(turns / 10) * 10, late;
+	u64 alone = time_work_alone(turns), late;
 	u64 throttled = board_stat("throttled"),
 	    samples = board_stat("samples");
 	pid_t worker = worker_start(turns, took);
