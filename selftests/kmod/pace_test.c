@@ -283,21 +283,25 @@ TEST_F(pace, a_crowd_of_heavy_events_does_not_hold_the_cpu)
  */
 static int start_on_a_crowded_ring(struct perf_event_attr attr, int flags)
 {
-	int leader = -1;
+	int leader;
 
-	for (int i = 0; i < (work_stretch > 1 ? 100 : 900); i++) {
+	attr.disabled = 1;
+	leader = counter_open(&attr, 0, 0, -1, 0);
+	if (leader < 0 || fcntl(leader, F_SETFL, flags) ||
+	    mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, leader, 0) ==
+		    MAP_FAILED)
+		board_fail("opening the leader");
+
+	for (int i = 1; i < (work_stretch > 1 ? 100 : 900); i++) {
 		bool member = i < 64;
 		int fd;
 
-		attr.disabled = !i || !member;
+		attr.disabled = !member;
+		/* Unless it inherits all, a child never swaps events with us. */
 		attr.inherit &= member;
 		fd = counter_open(&attr, 0, 0, member ? leader : -1, 0);
-		if (fd < 0 || fcntl(fd, F_SETFL, flags))
-			board_fail("opening an event");
-		leader = i ? leader : fd;
-		if (i ? ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader) :
-			mmap(NULL, 2 * getpagesize(), PROT_READ, MAP_SHARED, fd,
-			     0) == MAP_FAILED)
+		if (fd < 0 || fcntl(fd, F_SETFL, flags) ||
+		    ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, leader))
 			board_fail("sharing the ring");
 	}
 	if (ioctl(leader, PERF_EVENT_IOC_ENABLE, 0))
@@ -337,7 +341,6 @@ TEST(dear_signals_of_a_child_do_not_hold_the_cpu)
 	pid_t child;
 
 	attr.inherit = 1;
-	/* With an event that it does not inherit, the child keeps its own events. */
 	ASSERT_EQ(0, ioctl(start_on_a_crowded_ring(attr, O_ASYNC),
 			   PERF_EVENT_IOC_PAUSE_OUTPUT, 1));
 	child = fork();
