@@ -188,17 +188,47 @@ test_overwritten_run_and_deleted_unseen() {
 	assert_eq 'p p [unknown]' "$(heavy)"
 }
 
+# The recorder reads one CPU's records after another's, so it may learn of a later run
+# first. both_orders FUNCTION [ARGUMENT]... calls it with $early and $late, which start a
+# command on different CPUs, and again with the two swapped.
+both_orders() {
+	cpus=$(taskset -cp $$ | sed 's/.* //')
+	early="taskset -c ${cpus%%[,-]*}" late="taskset -c ${cpus##*[,-]}"
+	"$@"
+	early="taskset -c ${cpus##*[,-]}" late="taskset -c ${cpus%%[,-]*}"
+	"$@"
+}
+
 # Only the running process leads to the second build, whose date is older than the first
 # run. That run must not get its names.
+second_build_runs_on() {
+	rm -f go
+	cp "$SHARED/a.noid" p
+	record sh -c "$1; $(unseen "$early ./p work; cp -p $SHARED/b.noid p
+		$late ./p work unlink await & while [ -e p ]; do sleep 0.01; done")
+		$SEEN; touch go; wait"
+	assert_eq 'p p [unknown]; p p work_b' "$(heavy)"
+}
+
 test_overwritten_and_deleted_unseen_while_running() {
-	for before in './p seen' true; do
-		rm -f go
-		cp "$SHARED/a.noid" p
-		record sh -c "$before; $(unseen "./p work; cp -p $SHARED/b.noid p
-			./p work unlink await & while [ -e p ]; do sleep 0.01; done")
-			$SEEN; touch go; wait"
-		assert_eq 'p p [unknown]; p p work_b' "$(heavy)"
-	done
+	both_orders second_build_runs_on './p seen'
+	both_orders second_build_runs_on true
+}
+
+# The same, but the second build is deleted before it starts.
+second_build_starts_deleted() {
+	rm -f go started
+	cp "$SHARED/a.noid" p
+	record sh -c "$(unseen "$early ./p work; cp -p $SHARED/b.noid p; exec 7<p; rm p
+		SEEN='touch started' $late /dev/fd/7 work seen await &
+		until [ -e started ]; do sleep 0.01; done")
+		$SEEN; touch go; wait"
+	assert_eq 'p p [unknown]' "$(heavy -c p)"
+	assert_eq '7 p (deleted) work_b' "$(heavy -c 7)"
+}
+
+test_overwritten_unseen_and_started_after_deletion() {
+	both_orders second_build_starts_deleted
 }
 
 # In a container, only a process that still runs leads to a file.
@@ -207,6 +237,19 @@ test_found_only_at_a_later_run() {
 	record unshare -rm sh -ec "mount -t ramfs none disk; cp $SHARED/a.noid disk/p
 		$(unseen 'disk/p work'); $SEEN; disk/p seen"
 	assert_eq 'p p work_a' "$(heavy)"
+}
+
+# The build that is found is older than the second run, but not than the first.
+found_after_two_builds_ran() {
+	record unshare -rm sh -ec "mount -t ramfs none disk; cp $SHARED/a.noid disk/p
+		$(unseen "$early disk/p work; cp $SHARED/b.noid disk/p; $late disk/p")
+		$SEEN; disk/p seen"
+	assert_eq 'p p [unknown]' "$(heavy)"
+}
+
+test_overwritten_before_it_is_found() {
+	mkdir disk
+	both_orders found_after_two_builds_ran
 }
 
 # Writes within one tick of the kernel's clock leave a file's times as they are. So do

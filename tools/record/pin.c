@@ -248,8 +248,7 @@ void pin_take(struct pins *pins, struct pin *pin, const struct dso *dso,
 {
 	struct elffile *file;
 
-	if (!pin->wall_ns)
-		pin->wall_ns = wall_ns;
+	pin->wall_ns = versions_earlier(pin->wall_ns, wall_ns);
 	/* The file may have been overwritten just after versions.c looked at it. */
 	pin->mixed = pin->mixed || pin_is_stale(pin, dso, mmap->pid);
 	if (pin->taken || pin->mixed || !pin_may_open(pins))

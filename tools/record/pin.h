@@ -27,7 +27,7 @@ struct pin {
 	bool on_root; /* the file is on a mount that cannot go away */
 	bool mixed; /* two builds that records do not tell apart have run */
 	struct stat st; /* of the file, when it was first found */
-	u64 wall_ns; /* of the first mapping */
+	u64 wall_ns; /* of the earliest mapping */
 };
 
 /* @wall_ns is the time of @mmap by CLOCK_REALTIME, or 0. */

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "event/clockid.h"
 #include "event/stamp.h"
@@ -26,10 +26,9 @@ struct versions_file {
 	u64 writes; /* what that had counted at the last look */
 	u32 number;
 
-	/* It has been mapped, first by this process at this time, but never found. */
-	bool unseen;
-	u32 first_pid;
-	u64 first_ns;
+	bool unseen; /* it has been mapped, but never found */
+	u64 first_ns; /* the earliest of those mappings that got @number */
+	u32 live_pid, live_number; /* the last that got another */
 };
 
 /*
@@ -62,6 +61,11 @@ u64 versions_wall_time(const struct perfdata_record *record)
 	    stamp_offset(clock, CLOCK_REALTIME, &to_wall))
 		return 0;
 	return record->time + to_clock + to_wall;
+}
+
+u64 versions_earlier(u64 a_ns, u64 b_ns)
+{
+	return !a_ns || (b_ns && b_ns < a_ns) ? b_ns : a_ns;
 }
 
 /* The path by which versions_stat() finds it, for the caller to free; or NULL. */
@@ -170,9 +174,14 @@ static bool versions_is_unchanged(const struct versions_file *file,
 	       (mmap->ino_generation || !file->watch->ended);
 }
 
+/* A zombie has too, as /proc no longer leads to its files. */
 static bool versions_has_ended(u32 pid)
 {
-	return kill(pid, 0) && errno == ESRCH;
+	char *root = xasprintf("/proc/%u/root", pid);
+	bool ended = access(root, F_OK) && errno == ENOENT;
+
+	free(root);
+	return ended;
 }
 
 /*
@@ -185,19 +194,30 @@ static u32 versions_doubt(struct versions *versions, u32 pid)
 }
 
 /*
- * Whether a mapping of a file that was never found can share a number with the first.
- * Those of ended processes, as in a container, get names once the file is found, and
- * its times then show whether they may. A process that lives leads to a deleted file,
- * whose times prove nothing, unless it was deleted before it was mapped.
+ * The number for a mapping of a file that was never found. Each CPU's records come
+ * together, so the answer must not depend on which mapping we hear of first.
+ *
+ * Ended processes, as in a container, share a number. They get names once the file is
+ * found, and its times then show whether they may. A process that lives leads to a
+ * deleted file, whose times prove nothing, so it gets a number of its own. It needs none
+ * if it was running when we began, or if its path says "deleted", which sets it apart.
  */
-static bool versions_may_share(const struct versions_file *file,
-			       const struct perfdata_record *record)
+static u32 versions_of_unseen(struct versions *versions,
+			      struct versions_file *file,
+			      const struct perfdata_record *record, u64 wall_ns)
 {
 	const struct perfdata_mmap *mmap = &record->mmap;
 
-	return mmap->pid == file->first_pid || !record->time ||
-	       strstr(mmap->filename, " (deleted)") ||
-	       versions_has_ended(mmap->pid);
+	if (!record->time || strstr(mmap->filename, " (deleted)") ||
+	    versions_has_ended(mmap->pid)) {
+		file->first_ns = versions_earlier(file->first_ns, wall_ns);
+		return file->number;
+	}
+	if (!file->live_number || file->live_pid != mmap->pid) {
+		file->live_pid = mmap->pid;
+		file->live_number = ++versions->last;
+	}
+	return file->live_number;
 }
 
 static u32 versions_find(struct versions *versions,
@@ -219,8 +239,6 @@ static u32 versions_find(struct versions *versions,
 		file = xcalloc(1, sizeof(*file));
 		file->number = versions->first;
 		file->unseen = true;
-		file->first_pid = mmap->pid;
-		file->first_ns = wall_ns;
 		hashmap_add(&versions->files, key, file);
 	}
 
@@ -230,8 +248,7 @@ static u32 versions_find(struct versions *versions,
 		versions_look(versions, file, &st, path);
 		free(path);
 	} else if (file->unseen) {
-		return versions_may_share(file, record) ? file->number :
-							  ++versions->last;
+		return versions_of_unseen(versions, file, record, wall_ns);
 	} else if (!versions_is_unchanged(file, mmap)) {
 		return versions_doubt(versions, mmap->pid);
 	}

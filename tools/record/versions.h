@@ -29,6 +29,9 @@ void versions_mark(struct versions *versions, struct perfdata_record *record);
  */
 u64 versions_wall_time(const struct perfdata_record *record);
 
+/* The earlier of two such times, or the one that can be told. */
+u64 versions_earlier(u64 a_ns, u64 b_ns);
+
 /* stat() for the file with inode @ino that process @pid, or we, have at @path. */
 bool versions_stat(struct stat *st, u32 pid, const char *path, u64 ino);
 
