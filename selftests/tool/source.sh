@@ -12,6 +12,8 @@
 sysfs=/sys/bus/event_source/devices/softpmi
 paranoid=/proc/sys/kernel/perf_event_paranoid
 work="$WORKLOADS/raise 0 20000000"
+# To judge a share. In the shorter run, one stray sample can have a tenth of the weight.
+long_work="$WORKLOADS/raise 0 200000000"
 
 # A module with no sources, and the paranoid level $1 until the case ends.
 start() {
@@ -58,8 +60,8 @@ test_add_list_record_remove() {
 	assert_grep '^softpmi/word/ +module ' out
 
 	# shellcheck disable=SC2086 # a command
-	record -e softpmi/word/,user-cycles $work
-	assert_eq 20000000 "$(event softpmi/word/ count)"
+	record -e softpmi/word/,user-cycles $long_work
+	assert_eq 200000000 "$(event softpmi/word/ count)"
 	assert_grep '"name": "softpmi/word/",.*"scale": 0.5' report.json
 	assert_in_raise softpmi/word/
 	event_lines user-cycles >user
@@ -202,7 +204,7 @@ test_named_source_as_an_ordinary_user() {
 	start 2
 	run 0 "$SOFTPMI" source add word oracle/event=0/
 	for route in group module; do
-		run 0 as_user "$SOFTPMI record -e softpmi/word/ $work"
+		run 0 as_user "$SOFTPMI record -e softpmi/word/ $long_work"
 		analyse
 		assert_eq "$route" "$(event softpmi/word/u route)"
 		assert_in_raise softpmi/word/u
@@ -259,7 +261,7 @@ test_interrupt_that_never_comes() {
 	# The first counts by itself; the second is quiet until the work starts.
 	for name in oracle_mute/event=2/ oracle_mute/event=0/; do
 		# shellcheck disable=SC2086 # a command
-		record -e $name $work
+		record -e $name $long_work
 		assert_grep 'module route, because .*interrupt never comes' err
 		assert_in_raise "$name"
 	done
