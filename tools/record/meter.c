@@ -55,15 +55,31 @@ struct meter {
 		idle_votes; /* the idle loop, as most of idle's time says */
 };
 
+/*
+ * What to add to monotonic_now() to undo a time namespace. Being held up between the
+ * two readings can only lower it, so the highest of a few counts.
+ */
+static s64 meters_measure_namespace(void)
+{
+	s64 best = INT64_MIN;
+
+	for (int i = 0; i < 3; i++) {
+		u64 outside = softpmi_clock_read(CLOCK_MONOTONIC);
+		s64 offset = outside - monotonic_now();
+
+		if (offset > best)
+			best = offset;
+	}
+	return best;
+}
+
 static void meters_measure_offset(struct meters *meters)
 {
 	s64 offset;
 
 	meters->offset_time = monotonic_now();
-	/* The second term undoes a time namespace. */
 	if (!stamp_offset(CLOCK_MONOTONIC, meters->clock, &offset))
-		meters->offset = offset + softpmi_clock_read(CLOCK_MONOTONIC) -
-				 monotonic_now();
+		meters->offset = offset + meters_measure_namespace();
 }
 
 static u64 meters_read_now(const struct meters *meters)
