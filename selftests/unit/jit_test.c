@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which function a JIT had at an address: by time, by process and by clock. */
+#include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "kselftest_harness.h"
 
@@ -194,6 +196,51 @@ TEST(the_clock_of_a_dump_is_worked_out)
 		   check(6650 * MS, 7000 * MS));
 	EXPECT_NE(NULL, strstr(check(0, 7000 * MS), "with an unknown clock"));
 	EXPECT_NE(NULL, strstr(check(0, 0), "with zero"));
+}
+
+/* Boottime is monotonic here, but its offset was measured 1 us wrong. */
+TEST(an_error_in_an_offset_makes_no_other_clock)
+{
+	const struct jit_clocks clocks = {
+		.clocks = { { CLOCK_MONOTONIC, 5000 * MS },
+			    { CLOCK_BOOTTIME, 5000 * MS + 1000 } },
+		.nr = 2,
+		.max_age = 1000 * MS,
+		.mapped = 4100 * MS,
+	};
+	const struct jit_dump_header header = { .time = 4100 * MS + 1000 };
+	struct perfdata_trailer trailer = {};
+	struct perfdata_symtab *dump =
+		perfdata_trailer_add(&trailer, PERFDATA_SYMTAB_JITDUMP, "");
+
+	perfdata_symtab_add(dump, 1, 1, 4500 * MS, "f");
+	jit_clock_check(dump, &header, &clocks);
+	EXPECT_EQ(0, dump->shift);
+	EXPECT_EQ(NULL, dump->problem);
+	perfdata_trailer_free(&trailer);
+}
+
+/* Once this is set, all clocks agree, and each reading takes a second. */
+static time_t slow_seconds;
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+int clock_gettime(clockid_t clock, struct timespec *now)
+{
+	if (!slow_seconds)
+		return syscall(SYS_clock_gettime, clock, now);
+	*now = (struct timespec){ .tv_sec = slow_seconds++ };
+	return 0;
+}
+
+TEST(a_slow_reader_gets_the_clocks_of_one_moment)
+{
+	struct jit_clocks clocks;
+
+	slow_seconds = 1000;
+	jit_clock_read_all(&clocks, CLOCK_MONOTONIC, 0);
+	ASSERT_LT(2, clocks.nr);
+	for (size_t i = 0; i < clocks.nr; i++)
+		EXPECT_EQ(1000 * NSEC_PER_SEC, clocks.clocks[i].now);
 }
 
 TEST_HARNESS_MAIN

@@ -17,6 +17,8 @@
 #define JIT_CLOCK_NEAR NSEC_PER_SEC
 /* A clock is taken over the likeliest if it puts those this many times closer. */
 #define JIT_CLOCK_CLOSER 4
+/* Clocks that agree can seem this far apart, as each offset is measured. */
+#define JIT_CLOCK_NOISE (10 * NSEC_PER_USEC)
 /* A header that is longer than this before the first function has another clock. */
 #define JIT_CLOCK_START (60 * NSEC_PER_SEC)
 
@@ -32,37 +34,39 @@ int jit_clock_of_samples(const struct perfdata_events *events)
 	return attr->use_clockid ? attr->clockid : CLOCKID_PERF;
 }
 
-static bool jit_clock_add(struct jit_clocks *clocks, int clock)
+/* All are given for the moment @wall, however long it takes to relate them. */
+static bool jit_clock_add(struct jit_clocks *clocks, int clock,
+			  const struct timespec *wall)
 {
-	struct timespec wall;
 	s64 offset;
 
 	if (clocks->nr == JIT_CLOCKS_MAX ||
 	    stamp_offset(CLOCK_REALTIME, clock, &offset))
 		return false;
-	clock_gettime(CLOCK_REALTIME, &wall);
 	clocks->clocks[clocks->nr++] = (struct jit_clock){
 		.clock = clock,
-		.now = wall.tv_sec * NSEC_PER_SEC + wall.tv_nsec + offset,
+		.now = wall->tv_sec * NSEC_PER_SEC + wall->tv_nsec + offset,
 	};
 	return true;
 }
 
 void jit_clock_read_all(struct jit_clocks *clocks, int sample_clock, u64 age)
 {
+	struct timespec wall;
 	int clock;
 
+	clock_gettime(CLOCK_REALTIME, &wall);
 	*clocks = (struct jit_clocks){ .max_age = age + age / JIT_CLOCK_DRIFT };
-	if (!jit_clock_add(clocks, sample_clock)) {
+	if (!jit_clock_add(clocks, sample_clock, &wall)) {
 		clocks->clocks[clocks->nr++].clock = sample_clock;
 		clocks->unreadable = true;
 	}
 	/* The usual one first, since clocks that agree cannot be told apart. */
-	jit_clock_add(clocks, CLOCK_MONOTONIC);
+	jit_clock_add(clocks, CLOCK_MONOTONIC, &wall);
 	for (size_t i = 0; clockid_get_nth(i, &clock); i++)
 		if (clock != sample_clock && clock != CLOCK_MONOTONIC &&
 		    clock != CLOCKID_PERF)
-			jit_clock_add(clocks, clock);
+			jit_clock_add(clocks, clock, &wall);
 }
 
 u64 jit_clock_of_birth(const struct jit_clocks *clocks, int fd)
@@ -152,7 +156,7 @@ static int jit_clock_identify(const struct jit_clocks *clocks,
 	/* Some runtimes give the header the time of day. Their code has this clock. */
 	if (nearest < 0)
 		return monotonic < 0 ? first : monotonic;
-	return least * JIT_CLOCK_CLOSER <
+	return least * JIT_CLOCK_CLOSER + JIT_CLOCK_NOISE <
 			       jit_clock_distance(clocks, first, header_time) ?
 		       nearest :
 		       first;
