@@ -323,6 +323,70 @@ TEST(a_window_with_a_wrong_length_is_not_believed)
 	machine_free(machine);
 }
 
+/* A loop without misses takes turns with a loop of 16 whose load at @guilty misses. */
+static struct machine *machine_new_two_loops(u32 guilty, double turns)
+{
+	struct machine *machine = machine_new(26);
+
+	machine_jump(machine, 7, 0, 1 - 1 / turns);
+	machine_jump(machine, 23, 8, 1 - 1 / turns);
+	machine_jump(machine, 24, 0, 0.99999);
+	machine->misses[guilty] = 1;
+	return machine;
+}
+
+/* Such a window holds any number of events, as it left the first loop late or early. */
+TEST(windows_that_span_two_loops_do_not_move_the_blame)
+{
+	for (u32 guilty = 9; guilty < 23; guilty++) {
+		struct machine *machine = machine_new_two_loops(guilty, 1000);
+
+		machine->seed[2] = guilty;
+		machine_profile(machine, 1000);
+		EXPECT_LT(0.85, machine_share(machine, guilty, guilty + 1))
+		TH_LOG("instruction %u", guilty);
+		machine_free(machine);
+	}
+}
+
+/* Whether windows pass through both loops, or hardly ever leave one. */
+TEST(a_loop_beside_it_does_not_take_a_loads_blame)
+{
+	static const double turns[] = { 60, 200, 5000 };
+
+	for (u32 i = 0; i < 7 * ARRAY_SIZE(turns); i++) {
+		u32 guilty = 9 + 2 * (i % 7);
+		struct machine *machine =
+			machine_new_two_loops(guilty, turns[i / 7]);
+
+		machine->seed[2] = i;
+		machine_profile(machine, 300);
+		EXPECT_LT(0.85, machine_share(machine, guilty, guilty + 1))
+		TH_LOG("instruction %u, %.0f turns", guilty, turns[i / 7]);
+		machine_free(machine);
+	}
+}
+
+/* Here a window's events vary by far more than one, so the load can seldom be found. */
+TEST(no_more_is_said_to_be_traced_than_was)
+{
+	double traced = 0, right = 0;
+	const u32 runs = 28;
+
+	for (u32 i = 0; i < runs; i++) {
+		u32 guilty = 9 + i % 14;
+		struct machine *machine = machine_new_two_loops(guilty, 60);
+
+		machine->seed[2] = i;
+		machine_profile(machine, 1000);
+		traced += machine->spread.traced / runs;
+		right += machine_share(machine, guilty, guilty + 1) / runs;
+		machine_free(machine);
+	}
+	TH_LOG("%.2f traced, %.2f right", traced, right);
+	EXPECT_GT(right + 0.1, traced);
+}
+
 TEST(events_that_are_everywhere_blame_nothing)
 {
 	struct machine *machine = machine_new_loop(30);

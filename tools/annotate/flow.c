@@ -26,6 +26,11 @@
 /* A window that closes where it opened may be held up by that instruction. */
 #define FLOW_STALLED 0.05
 #define FLOW_BALANCE_ROUNDS 30
+/*
+ * Windows go round a loop if they make this many turns of it, on average. With fewer,
+ * whether a window entered the loop at all is evidence that the fit should keep.
+ */
+#define FLOW_MIN_TURNS 4
 
 struct flow_edge {
 	u32 from, to;
@@ -315,6 +320,27 @@ static void flow_add_paths(struct flow *flow)
 	}
 }
 
+/* A loop reaches from a block to the last jump back to it. Later ones lie inside. */
+static void flow_find_loops(struct flow *flow)
+{
+	const u32 none = flow->nr_blocks;
+	u32 *ends = xcalloc(none + 1, sizeof(*ends));
+
+	for (u32 n = 0; n < none; n++) {
+		ends[flow->block_of[flow_target(flow, flow_last(flow, n))]] =
+			n + 1;
+		flow->blocks[n].loop = none;
+	}
+	for (u32 head = 0; head < none; head++) {
+		if (flow_count_turns(flow, flow->blocks[head].first) <
+		    FLOW_MIN_TURNS)
+			continue;
+		for (u32 n = head; n < ends[head]; n++)
+			flow->blocks[n].loop = head;
+	}
+	free(ends);
+}
+
 void flow_init(struct flow *flow, const struct insn *insns, size_t nr_insns,
 	       const struct window_pair *pairs, size_t nr_pairs, double insn_ns)
 {
@@ -338,6 +364,7 @@ void flow_init(struct flow *flow, const struct insn *insns, size_t nr_insns,
 	flow_find_odds(flow);
 	flow_time_outside(flow, leaving);
 	flow_add_paths(flow);
+	flow_find_loops(flow);
 }
 
 static double flow_visit(const struct flow *flow, u32 first, u32 end,

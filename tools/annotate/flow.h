@@ -14,6 +14,8 @@ struct flow_block {
 	u32 first, end;
 	double runs; /* how often: the ends of ticks, for each instruction */
 	double discount; /* the chance that a window goes on past it */
+	/* The first block of its innermost loop, if windows go round that. Else nr_blocks. */
+	u32 loop;
 };
 
 struct flow {
