@@ -5,7 +5,7 @@
 
 #include "kselftest_harness.h"
 
-#include "annotate/flow.h"
+#include "annotate/evidence.h"
 #include "annotate/spread.h"
 #include "util/alloc.h"
 
@@ -385,6 +385,76 @@ TEST(no_more_is_said_to_be_traced_than_was)
 	}
 	TH_LOG("%.2f traced, %.2f right", traced, right);
 	EXPECT_GT(right + 0.1, traced);
+}
+
+static void machine_find_flow(const struct machine *machine, struct flow *flow)
+{
+	flow_init(flow, machine->insns, machine->nr, machine->pairs,
+		  machine->nr_windows, machine->ns);
+}
+
+/* Compilers put one arm of a branch after the loop, from where it jumps back. */
+TEST(a_jump_back_into_a_loop_does_not_divide_it)
+{
+	static const double taken[] = { 0.02, 0.5 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
+		struct machine *machine = machine_new(37);
+		struct flow flow;
+
+		machine_jump(machine, 10, 31, taken[i]);
+		machine_jump(machine, 29, 0, 0.99999);
+		machine_jump(machine, 30, 36, 1);
+		machine_jump(machine, 34, 15, 1);
+		machine->misses[14] = 1;
+		machine_profile(machine, 1000);
+		machine_find_flow(machine, &flow);
+		EXPECT_EQ(0, flow.blocks[flow.block_of[14]].loop);
+		EXPECT_EQ(0, flow.blocks[flow.block_of[15]].loop);
+		flow_clear(&flow);
+		machine_free(machine);
+	}
+}
+
+/* One window in fifty holds a miss, and the others are evidence too. */
+TEST(windows_of_rare_events_count_in_full)
+{
+	struct machine *machine = machine_new_loop(8);
+	struct evidence evidence;
+	struct flow flow;
+
+	machine->misses[3] = 0.002;
+	machine_profile(machine, 80);
+	machine_find_flow(machine, &flow);
+	ASSERT_EQ(0, flow.blocks[0].loop);
+	evidence_init(&evidence, &flow, machine->pairs, WINDOWS, 1);
+	EXPECT_LT(WINDOWS / 2, evidence.nr_telling);
+	evidence_clear(&evidence);
+	flow_clear(&flow);
+	machine_free(machine);
+}
+
+TEST(windows_that_all_hold_the_same_blame_nothing)
+{
+	struct machine *machine = machine_new_loop(8);
+
+	for (u32 i = 0; i < 256; i++) {
+		machine->windows[i] = (struct window){ 500, 1 };
+		machine->pairs[i] =
+			(struct window_pair){ i % 8,
+					      i / 8 % 8,
+					      .weight = WEIGHT,
+					      .samples = 1,
+					      .ticks = 1,
+					      .windows = &machine->windows[i],
+					      .nr = 1 };
+	}
+	machine->spread.chain = 1;
+	spread_weights(&machine->spread, machine->insns, machine->nr,
+		       machine->pairs, 256);
+	EXPECT_TRUE(machine->spread.traced < 0.15);
+	EXPECT_EQ(256 * WEIGHT, machine->spread.windowed);
+	machine_free(machine);
 }
 
 TEST(events_that_are_everywhere_blame_nothing)

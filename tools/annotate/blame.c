@@ -167,9 +167,9 @@ static double blame_find_variance(struct blame *blame, size_t nr)
 		gain = product * product / square;
 		events = product / square * evidence->totals[i];
 	}
-	unexplained =
-		fmax(blame_left_square(blame, nr, EVIDENCE_EVENTS) - gain,
-		     EVIDENCE_COLLINEAR * evidence->squares[EVIDENCE_EVENTS]);
+	unexplained = fmax(blame_left_square(blame, nr, EVIDENCE_EVENTS) - gain,
+			   EVIDENCE_COLLINEAR *
+				   fmax(evidence->squares[EVIDENCE_EVENTS], 1));
 	return fmax(unexplained / fmax(evidence->nr_telling - nr - 1, 1),
 		    gain / (2 * BLAME_MAX_EVIDENCE * events));
 }

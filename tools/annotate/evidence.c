@@ -18,7 +18,7 @@
 
 /* Outside loops, quiet code is trusted as if it had this part of the mean events more. */
 #define EVIDENCE_MIN_VARIANCE 0.2
-/* In a loop, no window is trusted more than if it held one event or none by a toss. */
+/* Unless events are rare, no window is trusted more than a toss for one event or none. */
 #define EVIDENCE_MIN_LOOP_VARIANCE 0.25
 /* Code with fewer ticks to an instruction is not suspected. */
 #define EVIDENCE_MIN_TICKS 0.5
@@ -30,13 +30,14 @@ struct evidence_pick {
 	const struct window_pair *pair;
 	const struct trust_sums *sums;
 	u32 opening, closing; /* the loops at its ends, which are its kind */
-	double variance; /* of its windows' events, if neither end is in a loop */
+	double variance; /* of its windows' events, if they came by chance */
 };
 
 /* The kind whose rows are being added. */
 struct evidence_kind {
 	double *rows;
 	double nr_windows;
+	double by_chance; /* the greatest variance of its picks */
 	double events_square; /* over its windows, which vary more than the rows */
 };
 
@@ -140,6 +141,7 @@ static void evidence_add_pair(struct evidence *evidence,
 	}
 	kind->events_square += sums->events_events / variance;
 	kind->nr_windows += pair->nr;
+	kind->by_chance = fmax(kind->by_chance, pick->variance);
 	evidence->nr_rows += slope_scale ? 2 : 1;
 	if (!slope_scale)
 		memset(slope, 0, evidence->nr_columns * sizeof(*slope));
@@ -191,8 +193,9 @@ static void evidence_set_apart(struct evidence *evidence,
 
 	evidence_level(evidence, kind, EVIDENCE_CONSTANT);
 	evidence_level(evidence, kind, EVIDENCE_LENGTH);
-	variance = fmax(kind->events_square / kind->nr_windows,
-			EVIDENCE_MIN_LOOP_VARIANCE);
+	/* The two levels each used up a window. */
+	variance = fmax(kind->events_square / fmax(kind->nr_windows - 2, 1),
+			fmin(kind->by_chance, EVIDENCE_MIN_LOOP_VARIANCE));
 	scale = 1 / sqrt(variance);
 	for (double *cell = kind->rows; cell < end; cell++)
 		*cell *= scale;

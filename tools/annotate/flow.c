@@ -320,23 +320,31 @@ static void flow_add_paths(struct flow *flow)
 	}
 }
 
-/* A loop reaches from a block to the last jump back to it. Later ones lie inside. */
+/*
+ * A loop reaches from a block to the last busy jump back to it. One that starts inside
+ * another is an inner loop if it ends there too. Otherwise it is only an arm of a
+ * branch, which the compiler put after the loop.
+ */
 static void flow_find_loops(struct flow *flow)
 {
 	const u32 none = flow->nr_blocks;
 	u32 *ends = xcalloc(none + 1, sizeof(*ends));
 
 	for (u32 n = 0; n < none; n++) {
-		ends[flow->block_of[flow_target(flow, flow_last(flow, n))]] =
-			n + 1;
+		size_t target = flow_target(flow, flow_last(flow, n));
+
+		if (flow_count_turns(flow, flow->blocks[n].first) >=
+		    FLOW_MIN_TURNS)
+			ends[flow->block_of[target]] = n + 1;
 		flow->blocks[n].loop = none;
 	}
 	for (u32 head = 0; head < none; head++) {
-		if (flow_count_turns(flow, flow->blocks[head].first) <
-		    FLOW_MIN_TURNS)
-			continue;
+		u32 outer = flow->blocks[head].loop;
+		u32 loop = outer != none && ends[head] > ends[outer] ? outer :
+								       head;
+
 		for (u32 n = head; n < ends[head]; n++)
-			flow->blocks[n].loop = head;
+			flow->blocks[n].loop = loop;
 	}
 	free(ends);
 }
