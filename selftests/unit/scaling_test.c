@@ -4,6 +4,8 @@
 
 #include "kselftest_harness.h"
 
+#include "profile/frames.h"
+#include "profile/scaling.h"
 #include "unit/program.h"
 
 #define STRETCH_MS 100
@@ -145,6 +147,37 @@ TEST(the_range_covers_a_phase_without_a_counter)
 	EXPECT_EQ(101 * STRETCH_MS * WEIGHT,
 		  story.profile.events->tally.weight);
 	story_free(&story);
+}
+
+/* The last 0.1 ms had no counter, or had one throughout and so has no record. */
+TEST(a_tasks_tail_is_not_scaled_by_the_last_moment)
+{
+	const u64 ms = NSEC_PER_MSEC;
+	struct perfdata_turns turns[] = {
+		{ 0, 300 * ms, 300 * ms, 100 * ms, 0 },
+		{ 300 * ms, 301 * ms, ms / 10, 0, 0 },
+	};
+
+	for (size_t nr = 1; nr <= ARRAY_SIZE(turns); nr++) {
+		const struct perfdata_event event = {
+			.info = { .enabled_ns = 300 * ms,
+				  .running_ns = 100 * ms },
+			.turns = turns,
+			.nr_turns = nr,
+		};
+		struct perfdata_record sample = {
+			.time = 301 * ms,
+			.sample.ip = FRAME_UNSAMPLED,
+		};
+		struct scaling scaling;
+
+		scaling_init(&scaling, &event);
+		EXPECT_EQ(300, lround(100 * scaling_factor(&scaling, &sample)));
+		/* A task that ends much later had a counter. */
+		sample.time = 400 * ms;
+		EXPECT_EQ(100, lround(100 * scaling_factor(&scaling, &sample)));
+		scaling_clear(&scaling);
+	}
 }
 
 TEST_HARNESS_MAIN

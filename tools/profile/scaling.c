@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "profile/frames.h"
 #include "profile/scaling.h"
 #include "util/alloc.h"
 #include "util/hashmap.h"
@@ -106,10 +107,14 @@ void scaling_init(struct scaling *scaling, const struct perfdata_event *event)
 		cells[i].turns = event->turns[i];
 	qsort(cells, nr, sizeof(*cells), scaling_compare);
 	for (size_t first = 0, end = 0; first < nr; first = end) {
+		u64 enabled_ns = 0;
+
 		while (end < nr &&
 		       cells[end].turns.to == cells[first].turns.to &&
 		       cells[end].turns.from == cells[first].turns.from)
-			end++;
+			enabled_ns += cells[end++].turns.enabled_ns;
+		if (enabled_ns >= SCALING_MIN_NS)
+			scaling->long_until = cells[first].turns.to;
 		scaling_weigh(cells + first, end - first,
 			      event->attr.sample_type & PERF_SAMPLE_CPU,
 			      SCALING_MAX_FACTOR / running);
@@ -136,14 +141,29 @@ static size_t scaling_search(const struct scaling *scaling,
 	return low;
 }
 
+/*
+ * The time whose factor @sample takes. An [unsampled] one is dated at its task's end,
+ * but holds events from before. The recording's last moments are too short to tell
+ * the factor of those, so it takes that of the stretch before them.
+ */
+static u64 scaling_date(const struct scaling *scaling,
+			const struct perfdata_record *sample)
+{
+	const u64 until = scaling->long_until;
+
+	if (sample->sample.ip == FRAME_UNSAMPLED && until &&
+	    sample->time > until && sample->time - until < SCALING_MIN_NS)
+		return until;
+	return sample->time;
+}
+
 double scaling_factor(const struct scaling *scaling,
 		      const struct perfdata_record *sample)
 {
-	struct perfdata_turns key = { .to = sample->time };
+	struct perfdata_turns key = { .to = scaling_date(scaling, sample) };
 	size_t first = scaling_search(scaling, &key), own;
 
-	if (first == scaling->nr ||
-	    sample->time <= scaling->cells[first].turns.from)
+	if (first == scaling->nr || key.to <= scaling->cells[first].turns.from)
 		return 1;
 	key = scaling->cells[first].turns;
 	key.cpu = sample->cpu;

@@ -11,6 +11,7 @@
 struct scaling {
 	struct scaling_cell *cells; /* by their end, and then by CPU */
 	size_t nr;
+	u64 long_until; /* the end of the last stretch that holds many turns, or 0 */
 	double rest; /* the further factor for all, for time that no sample stands for */
 	/* The part of the time that is, or may be, represented by other code's samples. */
 	double astray;
