@@ -179,16 +179,24 @@ sampler_divert(struct softpmi_sampler *sampler,
 /*
  * The events in a mean interval at the recent rate, or @weight while no rate is
  * known.
+ *
+ * A window is written before the rate has seen its interval. If events have just
+ * become frequent, the rate would cut its weight into thousands of samples. So a
+ * tick gets at most as many as the rate covers ticks, plus those of a lucky hit.
  */
 static u64 sampler_typical_weight(const struct softpmi_sampler *sampler,
 				  const struct softpmi_tick_context *context,
 				  u64 weight)
 {
 	u32 ns = max(sampler->interval_ns, context->mean_ns);
+	u64 most, least;
 
 	if (!sampler->rate.events)
 		return weight;
-	return softpmi_rate_events_in(&sampler->rate, ns) ?: 1;
+	most = div_u64(sampler->rate.ns, ns) + SOFTPMI_PLAN_EQUAL_ODDS;
+	least = softpmi_mul_div(sampler->quanta.rest + weight,
+				sampler->windows ?: 1, most);
+	return max(softpmi_rate_events_in(&sampler->rate, ns), least + 1);
 }
 
 /*

@@ -53,8 +53,6 @@
 #define RARE_GAP_NS (32 * NSEC_PER_USEC)
 /* For rare events, windows are so long that one in this many is a hit. */
 #define RARE_ODDS 8
-/* One event in a window may become at most about this many equal samples. */
-#define EQUAL_ODDS 16
 /* Windows take at most this part of an interval; beyond it there are none. */
 #define INTERVAL_PART 4
 /* The counter's step size, its grain, is believed after this many changes. */
@@ -223,7 +221,7 @@ static u32 plan_length(const struct softpmi_plan *plan, u64 gap_ns)
 	else
 		ns = plan_balance_length(plan);
 	if (plan->equal_samples)
-		ns = softpmi_at_least(ns, gap_ns / EQUAL_ODDS);
+		ns = softpmi_at_least(ns, gap_ns / SOFTPMI_PLAN_EQUAL_ODDS);
 	return ns > plan->interval_ns / INTERVAL_PART ? 0 : ns;
 }
 

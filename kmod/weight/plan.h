@@ -15,6 +15,9 @@
 
 #define SOFTPMI_PLAN_CHAIN_MAX 8
 
+/* One event in a window may become at most about this many equal samples. */
+#define SOFTPMI_PLAN_EQUAL_ODDS 16
+
 struct softpmi_plan {
 	u32 interval_ns; /* between ticks, before @stride; the caller keeps it */
 	u32 tick_cost_ns; /* what a tick may cost, for each such interval */

@@ -84,6 +84,33 @@ TEST_F(pace, a_frequency_without_the_period)
 		      2 * chance_in_ticks(500), 375, self->counter.nr);
 }
 
+/* The first ticks see a trickle of events, by which samples would be far too small. */
+TEST_F(pace, a_quiet_start_is_not_followed_by_a_flood)
+{
+	u64 dropped = board_stat("dropped_samples"), ticks;
+
+	self->counter.attr = counter_at_rate(self->source, 4 * KHZ);
+	self->counter.attr.sample_type &= ~PERF_SAMPLE_PERIOD;
+	ASSERT_EQ(0, counter_start(&self->counter, 0, -1));
+	ticks = board_stat("ticks");
+	for (int i = 0; i < 50; i++) {
+		work_call(WORK_A, 1, 1);
+		work_call(WORK_C, 0, work_turns(MS / 50));
+	}
+	ticks = board_stat("ticks") - ticks + 1;
+	work_for(125 * MS, 1);
+	counter_stop(&self->counter);
+	/*
+	 * While the rate catches up, the n-th tick writes up to 1 / n of a sample
+	 * too many for each quiet one. Over the rate's 64 ticks that makes five.
+	 * The first two may each pass for a lucky hit, which is 16 samples.
+	 */
+	EXPECT_WITHIN(counter_intervals(&self->counter),
+		      2 * chance_in_ticks(500) + 5 * ticks + 2 * 16, 750,
+		      self->counter.nr);
+	EXPECT_EQ(dropped, board_stat("dropped_samples"));
+}
+
 TEST_F(pace, a_child_inherits_the_frequency)
 {
 	pid_t child;
