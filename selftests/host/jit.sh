@@ -72,9 +72,10 @@ until_true() {
 
 # holds COUNT REGEX: a command for the recorder's child, which ends when the
 # recorder has so many such files open. Piped to a runtime, it ends its "sh=cat".
+# The recorder may close a file while ls lists it, and ls would then complain.
 holds() {
 	echo "for _ in \$(seq 3000); do
-		[ \$(ls -l /proc/\$PPID/fd | grep -Ec '$2') -lt $1 ] || break; sleep 0.01; done"
+		[ \$(ls -l /proc/\$PPID/fd 2>/dev/null | grep -Ec '$2') -lt $1 ] || break; sleep 0.01; done"
 }
 
 test_jitdump_goes_by_time() {

@@ -220,9 +220,9 @@ test_deleted_binaries_free_their_disk_at_once() {
 test_large_binary_is_let_go_when_it_has_run() {
 	truncate -s 40M ballast
 	objcopy --add-section .gnu_debug_ballast=ballast "$SHARED/twins" large
-	sample sh -ec './large 100 0 0 "$SEEN; ls -l /proc/$PPID/fd | grep -q /large$ && rm large"
+	sample sh -ec './large 100 0 0 "$SEEN; ls -l /proc/$PPID/fd 2>/dev/null | grep -q /large$ && rm large"
 		for _ in $(seq 600); do
-			ls -l /proc/$PPID/fd | grep -Eq "/large( |$)" || exit 0
+			ls -l /proc/$PPID/fd 2>/dev/null | grep -Eq "/large( |$)" || exit 0
 			sleep 0.1
 		done
 		exit 1'
