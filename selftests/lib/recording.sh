@@ -41,6 +41,11 @@ event() {
 	event_lines "$1" | head -n 1 | pick "$2"
 }
 
+# running EVENT: prints the percentage of the time in which it had a counter.
+running() {
+	event_lines "$1" | sed -n '1s/.*"running": \([0-9.]*\).*/\1/p' | awk '{ print 100 * $1 }'
+}
+
 # symbol EVENT SYMBOL [KEY]: the weight, or KEY, of a function.
 symbol() {
 	event_lines "$1" | grep -F "\"symbol\": \"$2\"" | pick "${3:-weight}"

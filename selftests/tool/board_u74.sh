@@ -58,8 +58,12 @@ test_counters_of_the_module_are_waited_for() {
 
 test_groups_take_turns() {
 	record -B --route group -e r102,cycles,r202,dTLB-load-misses "$WORKLOADS/family" 60
-	# Two groups share 180 ms, and a whole one would have 720 samples.
-	assert_range 250 500 "$(event cycles samples)" 'the samples of the first group'
+	# Two groups share 180 ms in 45 turns. Tasks take turns too, so each is like a toss.
+	assert_within 50 '5 * 50 / root(45)' 100 "$(running cycles)" 'the time of the first group'
+	# All that time would give 720 samples, and starting the tasks up to 5% more. Each
+	# turn may gain or lose one.
+	assert_within "720 * $(running cycles) / 100" '0.05 * 720 + 5 * root(45) / 2' 720 \
+		"$(event cycles samples)" 'its samples'
 	assert_range 10 500 "$(event dTLB-load-misses samples)" 'those of the second'
 }
 

@@ -19,11 +19,6 @@ ktap_setup() {
 	esac
 }
 
-# running EVENT: prints the percentage of the time in which it had a counter.
-running() {
-	event_lines "$1" | sed -n '1s/.*"running": \([0-9.]*\).*/\1/p' | awk '{ print 100 * $1 }'
-}
-
 # scales ROUTE
 scales() {
 	record --route "$1" -e r11 "$WORKLOADS/family" 100
