@@ -104,7 +104,8 @@ static void run(long ms)
 		attr.test.prog_fd = program;
 		attr.test.data_in = (uintptr_t)packet;
 		attr.test.data_size_in = sizeof(packet);
-		attr.test.repeat = 1000;
+		/* So few that the last call ends less than a millisecond late. */
+		attr.test.repeat = 100;
 		bpf(BPF_PROG_TEST_RUN);
 	}
 }
