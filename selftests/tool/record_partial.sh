@@ -18,7 +18,8 @@ test_each_event_takes_its_own_route() {
 	assert_grep 'fixed_cycle/: module route, because .*interrupt never comes' err
 	assert_grep 'mode_cycle/: pmi route' err
 	assert_grep 'event=4/: pmi route' err
-	assert_share 99 100 oracle_partial/event=4/ in_raise
+	# The loop that calls it takes under a hundredth of the time.
+	assert_share_near 100 1 50 oracle_partial/event=4/ in_raise
 	assert_adds_up 99 100 oracle_partial/event=4/
 }
 
